@@ -1,0 +1,1 @@
+"""The structured SSA form that every reader builds and every writer consumes."""

@@ -1,0 +1,1 @@
+"""Shading languages: the preprocessor, the front ends and the text writers."""

@@ -1,0 +1,1 @@
+"""Source locations, diagnostics, limits and files: what every other package needs."""

@@ -1,0 +1,55 @@
+"""Reading text as people save it, and writing so that a failure loses nothing."""
+
+from __future__ import annotations
+
+import codecs
+import os
+
+
+def decode_text(data: bytes) -> str:
+    """Decode a source file and give it `\\n` line ends.
+
+    Only comments and strings can hold anything but ASCII, so a legacy encoding need not be
+    identified. Shift-JIS is the exception: the second byte of a character can be a backslash,
+    which at the end of a `//` comment would swallow the next line.
+    """
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    elif data[1:2] == b"\0" and data[3:4] == b"\0":
+        text = data.decode("utf-16-le", "replace")
+    elif data[0:1] == b"\0" and data[2:3] == b"\0":
+        text = data.decode("utf-16-be", "replace")
+    else:
+        text = _decode_bytewise(data)
+    return normalize_newlines(text)
+
+
+def _decode_bytewise(data: bytes) -> str:
+    for encoding in ("utf-8-sig", "cp932"):
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    return data.decode("latin-1")
+
+
+def normalize_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    """Replace the file at `path` in one step. A device or a pipe is written in place."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as stream:
+            stream.write(data)
+        return
+    target = os.path.realpath(path) if os.path.islink(path) else path
+    staged = f"{target}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(staged, "xb") as stream:
+            stream.write(data)
+        os.replace(staged, target)
+    except BaseException:
+        if os.path.exists(staged):
+            os.remove(staged)
+        raise

@@ -1,0 +1,28 @@
+"""Bounds on what an input may ask for.
+
+Compiled code recurses on the C stack with no guard, so every reader checks depth as it reads.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+MAX_ERRORS: Final = 20
+MAX_SOURCE_BYTES: Final = 64 << 20
+
+MAX_INCLUDE_DEPTH: Final = 200
+MAX_MACRO_DEPTH: Final = 256
+MAX_TOKENS: Final = 4_000_000  # after macro expansion
+
+MAX_NESTING: Final = 256  # of brackets, statements and types in a source
+MAX_EXPRESSION_DEPTH: Final = 2048  # of a tree, where `a + b + c` is two deep
+MAX_TEMPLATE_DEPTH: Final = 64
+MAX_CALL_DEPTH: Final = 128
+MAX_REGION_DEPTH: Final = 512  # of constructs in the IR, after inlining
+
+MAX_OPS: Final = 2_000_000  # in one function, after inlining and unrolling
+MAX_UNROLL: Final = 4096  # iterations of one loop
+MAX_VALUE_SCALARS: Final = 1 << 20  # in a variable that is not a buffer
+
+# The Python frames that the depths above can need, in the pure build.
+RECURSION_LIMIT: Final = 40_000
