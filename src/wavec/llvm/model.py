@@ -436,6 +436,66 @@ class Module:
     def comparison_type(self, compared: Type) -> Type:
         return self.vector_type(I1, compared.size) if compared.kind == VECTOR else I1
 
+    def result_type(self, made: Instruction) -> Type | None:
+        """The type that an operation's operands imply, or None if they do not suit it."""
+        opcode = made.opcode
+        types = [operand.type for operand in made.operands]
+        first = types[0]
+        if opcode == "getelementptr":
+            return self.address_type(made.source_type, made.operands)
+        if opcode in ("fneg", "freeze"):
+            return first if len(types) == 1 else None
+        if opcode in BINARY_OPCODES or opcode in ("icmp", "fcmp"):
+            scalar = first.inner() if first.kind == VECTOR else first
+            kinds = [FLOATING] if opcode[0] == "f" else [INTEGER]
+            if types != [first, first] or scalar.kind not in kinds + [POINTER] * (opcode == "icmp"):
+                return None
+            return first if opcode in BINARY_OPCODES else self.comparison_type(first)
+        if opcode == "select":
+            fits = len(types) == 3 and types[1] is types[2]
+            return types[1] if fits and first in (I1, self.comparison_type(types[1])) else None
+        if opcode in ("extractvalue", "insertvalue"):
+            reached: Type | None = first if made.indices else None
+            for index in made.indices:
+                if reached is not None:
+                    fits = reached.kind == STRUCT or index < reached.size
+                    reached = reached.member(index) if fits else None
+            if opcode == "extractvalue":
+                return reached if len(types) == 1 else None
+            return first if len(types) == 2 and types[1] is reached else None
+        if first.kind != VECTOR or len(types) != (2 if opcode == "extractelement" else 3):
+            return None
+        if opcode == "shufflevector":
+            fits = types[1] is first and types[2].kind == VECTOR
+            return self.vector_type(first.inner(), types[2].size) if fits else None
+        if opcode == "extractelement":
+            return first.element
+        return first if types[1] is first.element else None
+
+
+def nesting(type: Type, known: dict[Type, int], limit: int) -> int:
+    """How deeply a type's contents nest. More than `limit` if it contains itself."""
+    if type not in known:
+        known[type] = limit + 1
+        if limit > 0:
+            parts = [type.inner()] if type.kind in (ARRAY, VECTOR) else type.members
+            known[type] = 1 + max([0, *[nesting(part, known, limit - 1) for part in parts]])
+    return known[type]
+
+
+def replace_operands(function: Function, replacements: dict[Value, Value]) -> None:
+    """Readers use this to put definitions in place of the stand-ins for early uses."""
+    for block in function.blocks:
+        for made in block.instructions:
+            for values in [made.operands, *[values for _, values in made.detail.bundles]]:
+                for index, value in enumerate(values):
+                    if isinstance(value, MetadataOperand):
+                        value.value = replacements.get(value.value, value.value)
+                    else:
+                        values[index] = replacements.get(value, value)
+            if made.callee is not None:
+                made.callee = replacements.get(made.callee, made.callee)
+
 
 def call(callee: Function, arguments: list[Value]) -> Instruction:
     instruction = Instruction("call", callee.value_type.inner(), arguments)
@@ -444,11 +504,18 @@ def call(callee: Function, arguments: list[Value]) -> Instruction:
     return instruction
 
 
-BINARY_OPCODES: Final = frozenset(
-    "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split()
-)
-CAST_OPCODES: Final = frozenset(
-    "trunc zext sext fptoui fptosi uitofp sitofp fptrunc fpext ptrtoint ptrtoaddr inttoptr"
-    " bitcast addrspacecast".split()
-)
+BINARY_OPCODES: Final = frozenset([
+    "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor",
+    "fadd", "fsub", "fmul", "fdiv", "frem",
+])  # fmt: skip
+CAST_OPCODES: Final = frozenset([
+    "trunc", "zext", "sext", "fptoui", "fptosi", "uitofp", "sitofp", "fptrunc", "fpext",
+    "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast",
+])  # fmt: skip
 TERMINATORS: Final = frozenset(["ret", "br", "switch", "unreachable"])
+# In the order of their bitcode numbers.
+FLOAT_PREDICATES: Final = (
+    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
+    "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true",
+)  # fmt: skip
+INTEGER_PREDICATES: Final = ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle")
