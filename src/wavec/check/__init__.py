@@ -1,0 +1,1 @@
+"""Comparing two shaders, and finding hazards in one."""

@@ -1,0 +1,88 @@
+"""Read, optimize, write: the path that every command takes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final, TypeVar
+
+from wavec.driver.formats import Format, Input
+from wavec.driver.runtime import collector_paused, deep_recursion
+from wavec.llvm.dxil.options import DxilOptions
+from wavec.shading.options import SourceOptions
+from wavec.spirv.options import SpirvOptions
+from wavec.support.diagnostics import CompileError, Diagnostic, Diagnostics
+
+if TYPE_CHECKING:
+    from wavec.ir.module import Module
+    from wavec.passes.manager import PassObserver
+
+LEVELS: Final = ("0", "1", "2", "3", "s")
+DEFAULT_LEVEL: Final = "3"
+
+_Result = TypeVar("_Result")
+
+
+def print_warning(warning: Diagnostic) -> None:
+    print(warning, file=sys.stderr)
+
+
+class Compilation:
+    """The settings and the messages of compiling one input.
+
+    Each step passes its warnings to `on_warning`, or raises CompileError with all its messages.
+    """
+
+    def __init__(self) -> None:
+        self.source = SourceOptions()
+        self.level = DEFAULT_LEVEL
+        self.observer: PassObserver | None = None
+        self.spirv = SpirvOptions()
+        self.dxil = DxilOptions()
+        self.mcpu = ""  # the AMD GPU; "" leaves it to the format
+        self.diagnostics = Diagnostics()
+        self.on_warning: Callable[[Diagnostic], None] = print_warning
+        self.dependencies: list[str] = []  # the files that the input included
+        self._messages_delivered = 0
+
+    def compile(self, file: Input, target: Format) -> bytes | str:
+        target.writer()  # a format that cannot be written is refused before any work
+        with collector_paused:
+            module = self.read(file, target)
+            self.optimize(module)
+            return self.write(module, target)
+
+    def read(self, file: Input, target: Format | None = None) -> Module:
+        """Read without optimizing. Layouts and `__spirv__` in source text follow `target`."""
+        if target is not None and target.for_vulkan is not None:
+            self.source.for_vulkan = target.for_vulkan
+        return self.step(lambda: file.format.reader()(file, self))
+
+    def optimize(self, module: Module) -> None:
+        from wavec.passes.pipelines import optimize
+
+        self.step(lambda: optimize(module, self.level, self.observer))
+
+    def write(self, module: Module, target: Format) -> bytes | str:
+        """Write an optimized module, which the writer may change."""
+        return self.step(lambda: target.writer()(module, self))
+
+    def step(self, work: Callable[[], _Result]) -> _Result:
+        """Do a part of the compile, and deliver what it reported."""
+        try:
+            with deep_recursion, collector_paused:
+                result = work()
+        except CompileError as error:
+            self.diagnostics.record(error)
+            raise CompileError(self._take_messages()) from None
+        messages = self._take_messages()
+        if self.diagnostics.error_count:
+            raise CompileError(messages)
+        for warning in messages:
+            self.on_warning(warning)
+        return result
+
+    def _take_messages(self) -> list[Diagnostic]:
+        messages = self.diagnostics.messages[self._messages_delivered :]
+        self._messages_delivered += len(messages)
+        return messages

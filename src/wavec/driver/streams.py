@@ -1,0 +1,61 @@
+"""Inputs and outputs, where `-` is a standard stream."""
+
+from __future__ import annotations
+
+import sys
+from typing import Final
+
+from wavec.support.diagnostics import error_at
+from wavec.support.files import write_atomically
+from wavec.support.limits import MAX_SOURCE_BYTES
+from wavec.support.source import RecordedLocation
+
+STANDARD_STREAM: Final = "-"
+STDIN_NAME: Final = "<stdin>"
+
+_CHUNK_BYTES: Final = 1 << 16
+
+
+def read_bytes(path: str) -> bytes:
+    if path != STANDARD_STREAM:
+        with open(path, "rb") as stream:
+            data = stream.read(_CHUNK_BYTES)  # asking for the limit would allocate that much
+            if len(data) == _CHUNK_BYTES:
+                data += stream.read(MAX_SOURCE_BYTES)
+    elif hasattr(sys.stdin, "buffer"):
+        data = sys.stdin.buffer.read(MAX_SOURCE_BYTES + 1)
+    else:
+        data = sys.stdin.read(MAX_SOURCE_BYTES + 1).encode()
+    if len(data) > MAX_SOURCE_BYTES:
+        raise error_at(RecordedLocation(path), f"larger than {MAX_SOURCE_BYTES >> 20} MiB")
+    return data
+
+
+def write_output(path: str, content: bytes | str) -> None:
+    """Write a file whole or not at all. Text is UTF-8 with `\\n` line ends on every system."""
+    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    if path != STANDARD_STREAM:
+        try:
+            write_atomically(path, data)
+        except OSError as error:  # which names the staging file
+            raise OSError(error.errno, error.strerror, path) from None
+    elif hasattr(sys.stdout, "buffer"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    elif isinstance(content, str):
+        sys.stdout.write(content)
+    else:
+        raise error_at(None, "standard output takes only text here; name an output file")
+
+
+def make_rule(target: str, prerequisites: list[str]) -> str:
+    """The text of a depfile, as Make and Ninja read it."""
+    paths = [_escape_for_make(path) for path in dict.fromkeys(prerequisites)]
+    return f"{_escape_for_make(target)}: " + " \\\n  ".join(paths) + "\n"
+
+
+def _escape_for_make(path: str) -> str:
+    if sys.platform == "win32":
+        path = path.replace("\\", "/")
+    return path.replace("$", "$$").replace("#", "\\#").replace(" ", "\\ ")

@@ -1,0 +1,1 @@
+"""SPIR-V: the binary form, its reader and its writer."""
