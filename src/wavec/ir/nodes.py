@@ -164,6 +164,7 @@ class Function:
         self.name = name
         self.params: list[Parameter] = []
         self.body = Construct(ops.BLOCK, [], location)
+        self.convergent = True  # false where it is known to run no convergent op
 
     def is_declaration(self) -> bool:
         return not self.body.regions

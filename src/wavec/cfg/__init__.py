@@ -1,0 +1,1 @@
+"""Between structured control flow and graphs of basic blocks."""

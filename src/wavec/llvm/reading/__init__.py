@@ -1,0 +1,1 @@
+"""From an LLVM module to the IR."""
