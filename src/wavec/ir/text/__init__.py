@@ -1,0 +1,1 @@
+"""The `.wir` text form of the IR."""
