@@ -19,7 +19,7 @@ from wavec.ir.layout import (
     VectorType,
     element_type,
 )
-from wavec.ir.module import INPUT, Variable
+from wavec.ir.module import INPUT, STORAGE, Variable
 from wavec.ir.nodes import Const, Op, Value
 from wavec.ir.types import BOOL, F32, I32, REF, VOID, Type
 from wavec.support.diagnostics import error_at
@@ -169,6 +169,9 @@ def _check_path(op: Op) -> None:
         require(op, index.type is I32, "has an index that is not an i32")
     type = variable.content
     moved = op.values() or path_operands(op)
+    if op.info is ops.LOAD_STATUS:
+        require(op, variable.space == STORAGE, "needs a buffer")
+        return
     if not op.info.flags & (ops.READS | ops.WRITES) and op.info is not ops.ARRAY_LENGTH:
         require(op, variable.space == INPUT, "needs an input")
     if isinstance(type, ImageType):

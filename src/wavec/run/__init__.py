@@ -1,0 +1,1 @@
+"""Running shaders on the CPU."""

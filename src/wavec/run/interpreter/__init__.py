@@ -1,0 +1,1 @@
+"""The reference interpreter, which defines what a shader means. Start at `launch.execute`."""
