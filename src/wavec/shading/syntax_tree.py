@@ -77,7 +77,11 @@ class Name(Expression):
         arguments: list[Node] | None = None,
     ) -> None:
         self.location = location
-        self.depth = 0 if scope is None else scope.depth + 1
+        depth = 0 if scope is None else scope.depth + 1
+        if arguments is not None:
+            for argument in arguments:
+                depth = max(depth, _depth_of(argument) + 1)
+        self.depth = depth
         self.text = text
         self.scope = scope
         self.arguments = arguments
@@ -96,6 +100,16 @@ class TypeName(Node):
         self.name = name
         self.qualifiers = qualifiers
         self.dimensions = dimensions
+        depth = name.depth
+        for dimension in dimensions:
+            depth = max(depth, _depth_of(dimension)) + 1
+        self.depth: int = depth
+
+
+def _depth_of(node: Node | None) -> int:
+    if isinstance(node, Expression):
+        return node.depth
+    return node.depth if isinstance(node, TypeName) else 0
 
 
 class IntegerLiteral(Expression):
@@ -204,7 +218,7 @@ class Member(Expression):
 
     def __init__(self, location: Location, base: Expression, name: Name) -> None:
         self.location = location
-        self.depth = base.depth + 1
+        self.depth = max(base.depth, name.depth) + 1
         self.base = base
         self.name = name
 
@@ -232,7 +246,7 @@ class Construct(Expression):
 
     def __init__(self, location: Location, type: TypeName, arguments: list[Expression]) -> None:
         self.location = location
-        self.depth = _deepest(arguments, 0) + 1
+        self.depth = _deepest(arguments, type.depth) + 1
         self.type = type
         self.arguments = arguments
 
@@ -242,7 +256,7 @@ class Cast(Expression):
 
     def __init__(self, location: Location, type: TypeName, operand: Expression) -> None:
         self.location = location
-        self.depth = operand.depth + 1
+        self.depth = max(type.depth, operand.depth) + 1
         self.type = type
         self.operand = operand
 
@@ -252,7 +266,7 @@ class SizeOf(Expression):
 
     def __init__(self, location: Location, operand: Node) -> None:
         self.location = location
-        self.depth = operand.depth + 1 if isinstance(operand, Expression) else 0
+        self.depth = _depth_of(operand) + 1
         self.operand = operand
 
 
@@ -283,7 +297,7 @@ class Statement(Node):
 
 
 class Block(Statement):
-    """A scope. An empty statement is an empty block."""
+    """A scope. Empty statements leave no node."""
 
     def __init__(self, location: Location, statements: list[Statement], end: Location) -> None:
         self.location = location
