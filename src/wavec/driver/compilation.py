@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Final, TypeVar
 
 from wavec.driver.formats import Format, Input
@@ -37,6 +38,7 @@ class Compilation:
         self.source = SourceOptions()
         self.level = DEFAULT_LEVEL
         self.observer: PassObserver | None = None
+        self.warn_about_divergence = False  # of barriers and resource indices
         self.spirv = SpirvOptions()
         self.dxil = DxilOptions()
         self.mcpu = ""  # the AMD GPU; "" leaves it to the format
@@ -47,7 +49,7 @@ class Compilation:
 
     def compile(self, file: Input, target: Format) -> bytes | str:
         target.writer()  # a format that cannot be written is refused before any work
-        with collector_paused:
+        with self._collector_setting():
             module = self.read(file, target)
             self.optimize(module)
             return self.write(module, target)
@@ -62,6 +64,10 @@ class Compilation:
         from wavec.passes.pipelines import optimize
 
         self.step(lambda: optimize(module, self.level, self.observer))
+        if self.warn_about_divergence:
+            from wavec.analysis.warnings import warn_about_divergence
+
+            self.step(lambda: warn_about_divergence(module, self.diagnostics))
 
     def write(self, module: Module, target: Format) -> bytes | str:
         """Write an optimized module, which the writer may change."""
@@ -70,7 +76,7 @@ class Compilation:
     def step(self, work: Callable[[], _Result]) -> _Result:
         """Do a part of the compile, and deliver what it reported."""
         try:
-            with deep_recursion, collector_paused:
+            with deep_recursion, self._collector_setting():
                 result = work()
         except CompileError as error:
             self.diagnostics.record(error)
@@ -81,6 +87,10 @@ class Compilation:
         for warning in messages:
             self.on_warning(warning)
         return result
+
+    def _collector_setting(self) -> AbstractContextManager[None]:
+        """An observer may run the shader many times, and leave garbage without bound."""
+        return collector_paused if self.observer is None else nullcontext()
 
     def _take_messages(self) -> list[Diagnostic]:
         messages = self.diagnostics.messages[self._messages_delivered :]

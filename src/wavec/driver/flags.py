@@ -53,7 +53,7 @@ def refused(names: str, values: str, reason: str) -> Flag:
     return Flag(names, values, reason, REFUSED)
 
 
-HELP: Final = Flag("--help -h -help", "", "print this help")
+HELP: Final = Flag("--help -h -help -?", "", "print this help")
 VERSION: Final = Flag("--version", "", "print wavec's version")
 
 
@@ -62,7 +62,8 @@ class Arguments:
 
     def __init__(self) -> None:
         self.inputs: list[str] = []
-        self.given: list[tuple[str, list[str]]] = []  # each flag's name and values, in order
+        # Each flag's name and values, in order. An input has the name "".
+        self.given: list[tuple[str, list[str]]] = []
         self._latest: dict[str, list[str]] = {}
 
     def add(self, name: str, values: list[str]) -> None:
@@ -148,6 +149,7 @@ class FlagTable:
             found = self._recognize(word)
             if found is None:
                 arguments.inputs.append(word)
+                arguments.add("", [word])
                 continue
             flag, values = found
             if flag.treatment == REFUSED:

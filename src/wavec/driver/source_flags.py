@@ -38,12 +38,12 @@ SOURCE_FLAGS: Final = [
     Flag("-enable-16bit-types", "", "make half and the min-precision types 16 bits wide"),
     Flag("-Zpr", "", "store matrices by rows"),
     Flag("-Zpc", "", "store matrices by columns (the default)"),
-    Flag("-Gis", "", "treat every float operation as precise"),
+    Flag("-Gis -fno-finite-math-only", "", "treat every float operation as precise"),
     Flag("-auto-binding-space", "SPACE", "the register space of resources that name none"),
     Flag("-rootsig-define", "MACRO", "take the root signature from this macro"),
-    Flag("-WX", "", "treat warnings as errors"),
+    Flag("-WX -Werror", "", "treat warnings as errors"),
     Flag("-no-warnings -w", "", "print no warnings"),
-    Flag("-spirv", "", "read HLSL for Vulkan: its layouts, `[[vk::...]]` and `__spirv__`"),
+    Flag("-spirv", "", "target Vulkan: its layouts, `[[vk::...]]` and `__spirv__`"),
     *VULKAN_FLAGS,
 ]
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import Final
 
-from wavec.support.diagnostics import error_at
+from wavec.support.diagnostics import UsageError, error_at
 from wavec.support.files import write_atomically
 from wavec.support.limits import MAX_SOURCE_BYTES
 from wavec.support.source import RecordedLocation
@@ -59,3 +60,12 @@ def _escape_for_make(path: str) -> str:
     if sys.platform == "win32":
         path = path.replace("\\", "/")
     return path.replace("$", "$$").replace("#", "\\#").replace(" ", "\\ ")
+
+
+def protect_inputs(inputs: list[str], outputs: list[str]) -> None:
+    """Refuse a command line on which an output would replace an input."""
+    for output in outputs:
+        if output != STANDARD_STREAM and os.path.isfile(output):
+            for path in inputs:
+                if os.path.isfile(path) and os.path.samefile(path, output):
+                    raise UsageError(f"'{output}' is an input, and would be overwritten")
