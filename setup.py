@@ -15,6 +15,8 @@ from setuptools.errors import BaseError, CCompilerError
 from setuptools.extension import Extension
 
 CORE = ("support", "ir", "analysis", "passes", "cfg", "shading", "spirv", "llvm")
+INTERPRETER = ("run/interpreter/*.py", "run/dispatch.py", "run/resources.py", "run/values.py")
+COMPILED = (*(f"{package}/**/*.py" for package in CORE), *INTERPRETER)
 BUILDING_COMMANDS = {"bdist_wheel", "build", "build_ext", "install"}
 
 
@@ -72,8 +74,8 @@ def native_modules():
 
     modules = [
         path.as_posix()
-        for package in CORE
-        for path in sorted(Path("src/wavec", package).rglob("*.py"))
+        for pattern in COMPILED
+        for path in sorted(Path("src/wavec").glob(pattern))
         if path.name != "__init__.py"
     ]
     return mypycify(

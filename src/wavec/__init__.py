@@ -11,10 +11,21 @@ from wavec.driver.main import main
 from wavec.driver.version import VERSION as __version__
 from wavec.support.diagnostics import CompileError, UsageError
 
-__all__ = ["CompileError", "Shader", "UsageError", "__version__", "check", "load", "loads", "main"]
+__all__ = [
+    "CompileError",
+    "RunError",
+    "Shader",
+    "UsageError",
+    "__version__",
+    "check",
+    "load",
+    "loads",
+    "main",
+]
 
 # These are imported on first use, so that a command starts without them.
 _HOMES = {
+    "RunError": "wavec.run.dispatch",
     "Shader": "wavec.driver.shader",
     "load": "wavec.driver.shader",
     "loads": "wavec.driver.shader",
@@ -24,6 +35,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from wavec.driver.checking import check
     from wavec.driver.shader import Shader, load, loads
+    from wavec.run.dispatch import RunError
 else:
     # The first import of the package `wavec.check` takes the function's name, so get that over.
     import_module("wavec.check")

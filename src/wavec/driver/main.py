@@ -80,6 +80,12 @@ def _overview() -> str:
     return "\n".join([*lines, "", "`wavec COMMAND --help` lists a command's flags."])
 
 
+def _is_run_error(error: Exception) -> bool:
+    from wavec.run.dispatch import RunError
+
+    return isinstance(error, RunError)
+
+
 def _explain(error: Exception, command: Command | None) -> tuple[str, int]:
     """The message and the exit status for an exception."""
     failed = status.FAILED if command is None else command.error_status
@@ -93,6 +99,8 @@ def _explain(error: Exception, command: Command | None) -> tuple[str, int]:
         return f"wavec: error: {subject}{error.strerror or error}", failed
     if isinstance(error, MemoryError):
         return "wavec: error: out of memory", failed
+    if _is_run_error(error):
+        return str(error), status.FAILED
     if os.environ.get("WAVEC_TRACEBACK") == "1":
         from traceback import print_exception
 

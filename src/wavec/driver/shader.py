@@ -59,17 +59,20 @@ class Shader:
         groups: int | Sequence[int] = (1, 1, 1),
         wave_size: int | None = None,
         **options: Any,
-    ) -> None:
-        """Run on the CPU. `buffers` maps resources' names to NumPy arrays, changed in place."""
+    ) -> dict[str, Any]:
+        """Run on the CPU. `buffers` maps resources' names to NumPy arrays, changed in place.
+
+        Gives a vertex or pixel shader's outputs by name, or raises RunError.
+        """
         from wavec.run.arrays import run_with_arrays
 
         if self._runnable is None:
             file, compilation = open_shader(self)
-            module = compilation.read(file)
-            compilation.optimize(module)
-            self._runnable = module
+            self._runnable = compilation.read(file)
         with deep_recursion:
-            run_with_arrays(self._runnable, buffers, groups=groups, wave_size=wave_size, **options)
+            return run_with_arrays(
+                self._runnable, buffers, groups=groups, wave_size=wave_size, **options
+            )
 
     def reflect(self, format: str | None = None) -> dict[str, Any]:
         """What `wavec reflect` prints. Source text gets the layouts of the target `format`."""

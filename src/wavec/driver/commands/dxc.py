@@ -102,13 +102,17 @@ def _process(arguments: Arguments, compilation: Compilation, path: str) -> None:
 
 
 def _preprocess(arguments: Arguments, compilation: Compilation, file: Input) -> None:
-    from wavec.driver.formats.hlsl import preprocessed_text
+    from wavec.shading.hlsl.predefined import predefined_macros
+    from wavec.shading.preprocessor import preprocess, render
 
-    text = compilation.step(lambda: preprocessed_text(file, compilation))
+    options, diagnostics = compilation.source, compilation.diagnostics
+    macros = predefined_macros(options)
+    result = compilation.step(lambda: preprocess(file.source(), options, macros, diagnostics))
+    compilation.dependencies += result.files
     if arguments.has("-P"):
         output = arguments.value("-Fi") or _beside(file, ".i")
         protect_inputs([file.path], [output])
-        write_output(output, text)
+        write_output(output, render(result.tokens))
 
 
 def _compile(arguments: Arguments, compilation: Compilation, file: Input) -> None:
