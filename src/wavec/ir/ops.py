@@ -244,7 +244,6 @@ LOAD: Final = _op("load", "any: path -> T T*", READS | MULTI)
 STORE: Final = _op("store", "any: path T T* ->", WRITES)
 LOAD_STATUS: Final = _op("load_status", "path -> i32", READS)  # of a tiled buffer, for is_resident
 ARRAY_LENGTH: Final = _op("array_length", "path -> i32")  # in bytes, for raw memory
-LOAD_STATUS: Final = _op("load_status", "path -> i32")  # of a load from a buffer, for `is_resident`
 
 # Atomics give the old value. On an image, the path's indices are the texel's coordinates.
 _ATOMIC: Final = READS | WRITES | DIVERGENT
