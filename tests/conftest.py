@@ -4,6 +4,7 @@ A test whose tool is missing is skipped, unless CI or WAVEC_REQUIRE_TOOLS is set
 """
 
 import os
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +15,7 @@ from oracles.isolation import OracleFailure
 from oracles.tools import HOME, Tool, missing
 
 import wavec
+from wavec.support.limits import RECURSION_LIMIT
 
 TESTS = Path(__file__).parent
 
@@ -74,3 +76,12 @@ def lavapipe(spirv_val):
 def dxc():
     """An `oracles.dxc.Dxc`."""
     return Dxc() if library_path().exists() else missing("DXC")
+
+
+@pytest.fixture
+def deep_stack():
+    """The recursion limit that commands run with, for a test that calls a reader directly."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    yield
+    sys.setrecursionlimit(before)
