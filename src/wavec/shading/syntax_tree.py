@@ -432,7 +432,7 @@ class Variable(Declaration):
         self.scope: Name | None = None  # the `S` of `static const int S::n = 1;`
         self.initializer: Expression | None = None
         self.semantic = ""
-        self.register: Register | None = None
+        self.registers: list[Register] = []  # a struct of resources takes one per letter
         self.pack_offset = -1  # in bytes
         self.bit_width: Expression | None = None
 

@@ -95,8 +95,7 @@ class TokenStream:
         """Skip from the current opening bracket to just past its partner."""
         depth = 0
         while self.token.kind != tk.END:
-            kind = self.advance().kind
-            depth += 1 if kind == opener else -1 if kind == closer else 0
+            depth += _balance(self.advance().kind, opener, closer)
             if depth <= 0:
                 return
         raise self.expected(description)
@@ -105,21 +104,22 @@ class TokenStream:
         """Record an error in what began at `start`, and skip to the end of that construct."""
         self.diagnostics.recover(error)
         self.nesting = nesting
-        braces = 0
-        for token in self.tokens[start : self.position]:
-            braces += _brace_balance(token.kind)
-        while self.token.kind != tk.END:
-            if self.token.kind == tk.RIGHT_BRACE and braces <= 0 and self.position > start:
-                return
-            kind = self.advance().kind
-            braces += _brace_balance(kind)
-            if (
-                braces <= 0
-                and kind in (tk.SEMICOLON, tk.RIGHT_BRACE)
-                and self.token.kind != tk.ELSE
-            ):
-                return
+        braces = parentheses = 0
+        in_for = False
+        at = start
+        while (kind := self.tokens[at].kind) != tk.END:
+            if kind == tk.RIGHT_BRACE and braces == 0 and at > start:
+                break
+            at += 1
+            braces += _balance(kind, tk.LEFT_BRACE, tk.RIGHT_BRACE)
+            parentheses += _balance(kind, tk.LEFT_PAREN, tk.RIGHT_PAREN)
+            in_for = kind == tk.FOR or (in_for and parentheses > 0)
+            is_end = kind == tk.RIGHT_BRACE or (kind == tk.SEMICOLON and not in_for)
+            if is_end and braces <= 0 and at > self.position and self.tokens[at].kind != tk.ELSE:
+                break
+        self.position = max(at, self.position)
+        self.token = self.tokens[self.position]
 
 
-def _brace_balance(kind: int) -> int:
-    return 1 if kind == tk.LEFT_BRACE else -1 if kind == tk.RIGHT_BRACE else 0
+def _balance(kind: int, opener: int, closer: int) -> int:
+    return 1 if kind == opener else -1 if kind == closer else 0

@@ -53,7 +53,7 @@ class DeclaredNames:
         self._scopes: list[Symbol | None] = [self.globals]
         self._spellings: set[str] = set()  # of everything recorded, in any scope
         self._parameter_scopes: set[Symbol] = set()
-        self.template_spellings: set[str] = set()
+        self.member_templates: set[str] = set()
 
     def open(self, scope: Symbol | None) -> int:
         """Open a scope, and give what `close` needs."""
@@ -106,7 +106,13 @@ class DeclaredNames:
             self.declare(name, False)
         elif name in self._spellings or name in _BUILT_IN:
             self._spellings.add(name)
-            self.innermost().members.setdefault(name, _VALUE)
+            members = self.innermost().members
+            hidden = members.get(name)
+            if hidden is None:
+                members[name] = _VALUE
+            elif hidden.is_type:  # as in `ConstantBuffer<View> View;`, after which `View::n` works
+                members[name] = Symbol(False, False)
+                members[name].inherited.append(hidden)
 
     def declare_template_parameter(self, name: str, is_type: bool) -> None:
         self._spellings.add(name)
@@ -115,13 +121,14 @@ class DeclaredNames:
     def declare(self, name: str, is_type: bool) -> Symbol:
         """Declare a type, a namespace or a template, or find its earlier declaration."""
         is_template = self.in_template_head()
-        if is_template:
-            self.template_spellings.add(name)
         self._spellings.add(name)
         index = len(self._scopes) - 1
         while self._scopes[index] in self._parameter_scopes:
             index -= 1
-        members = self._scope_at(index).members
+        scope = self._scope_at(index)
+        if is_template and scope.is_type:
+            self.member_templates.add(name)
+        members = scope.members
         symbol = members.get(name)
         if symbol is None or symbol is _VALUE:
             symbol = members[name] = Symbol(is_type, is_template)

@@ -216,7 +216,9 @@ class HlslParser(TypeParser):
         colon = self.advance()
         word = self.token
         if word.text == "register":
-            variable.register = parse_register(self, self.options.stage) or variable.register
+            register = parse_register(self, self.options.stage)
+            if register is not None:
+                variable.registers.append(register)
         elif word.text == "packoffset":
             variable.pack_offset = parse_pack_offset(self)
         elif word.text in ("read", "write") and self.peek().kind == tk.LEFT_PAREN:
@@ -295,7 +297,8 @@ class HlslParser(TypeParser):
 
     def _ends_type_definition(self) -> bool:
         """Take the `;` after a definition, unless a declarator follows."""
-        if self.token.kind == tk.IDENTIFIER and not self.at_declaration():
+        starts_another = self.peek().kind in (tk.IDENTIFIER, tk.LESS, tk.SCOPE)
+        if self.token.kind == tk.IDENTIFIER and not starts_another:
             return False
         self.expect_semicolon("struct or enum")
         return True

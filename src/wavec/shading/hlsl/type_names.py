@@ -56,12 +56,18 @@ _TEMPLATES: Final = """
     PointStream LineStream TriangleStream RayQuery DispatchNodeInputRecord
     RWDispatchNodeInputRecord GroupNodeInputRecords RWGroupNodeInputRecords ThreadNodeInputRecord
     RWThreadNodeInputRecord NodeOutput NodeOutputArray GroupNodeOutputRecords
-    ThreadNodeOutputRecords
+    ThreadNodeOutputRecords SubpassInput SubpassInputMS
 """
 _OBJECTS: Final = """
     ByteAddressBuffer RWByteAddressBuffer RasterizerOrderedByteAddressBuffer SamplerState
     SamplerComparisonState sampler string RaytracingAccelerationStructure RayDesc
     BuiltInTriangleIntersectionAttributes EmptyNodeInput EmptyNodeOutput EmptyNodeOutputArray
+"""
+_VULKAN: Final = """
+    SubpassInput SubpassInputMS BufferPointer SpirvType SpirvOpaqueType SampledTexture1D
+    SampledTexture1DArray SampledTexture2D SampledTexture2DArray SampledTexture2DMS
+    SampledTexture2DMSArray SampledTexture3D SampledTextureCUBE SampledTextureCUBEArray
+    SampledTextureCube SampledTextureCubeArray
 """
 
 # Types that take template arguments, though many have defaults for all of them.
@@ -69,6 +75,4 @@ TEMPLATE_TYPES: Final = frozenset(_TEMPLATES.split())
 # Types that take none. `void` is in none of these tables.
 OBJECT_TYPES: Final = frozenset(_OBJECTS.split())
 # The types in the namespace `vk`, which are all templates.
-VULKAN_TYPES: Final = frozenset(
-    ["SubpassInput", "SubpassInputMS", "BufferPointer", "SpirvType", "SpirvOpaqueType"]
-)
+VULKAN_TYPES: Final = frozenset(_VULKAN.split())

@@ -126,7 +126,7 @@ class TypeParser(Parser):
         # The name is a member, an intrinsic or undeclared. No comparison has a type on its right.
         if self._plain_type_at(at + 1):
             return self._angles_end(at)
-        if symbol is None and self.tokens[at - 1].text in self.names.template_spellings:
+        if symbol is None and self.tokens[at - 1].text in self.names.member_templates:
             end = self._angles_end(at)
             if self.tokens[end].kind in (tk.LEFT_PAREN, tk.SCOPE):
                 return end

@@ -18,6 +18,7 @@ from wavec.shading.tokens import Directive, Token, spell
 from wavec.support.diagnostics import error_at, fatal_at
 from wavec.support.limits import MAX_MACRO_DEPTH, MAX_TOKENS
 
+_COST_OF_EXPANSION: Final = 4  # in tokens, besides those that it makes
 _BUILT_IN_VALUES: Final = ("__FILE__", "__LINE__", "__COUNTER__")
 # Of these, `__has_...` is false unless it is `__has_include`: wavec has no extension of clang's.
 _BUILT_IN_OPERATORS: Final = (
@@ -59,6 +60,7 @@ class Expander:
         self._budget = MAX_TOKENS
         self._counter = 0
         self._in_condition = False
+        self._owes_space = False  # to the token after a macro that expanded to nothing
 
     def spend(self, at: Token, tokens: int) -> None:
         """Count work, so that an input that grows exponentially ends soon."""
@@ -77,12 +79,20 @@ class Expander:
     def expand_all(self, tokens: list[Token]) -> list[Token]:
         output: list[Token] = []
         cursor = Cursor(tokens, None, None)
-        while (token := cursor.take()) is not None:
+        self._owes_space = False
+        while (taken := cursor.take()) is not None:
+            token = self._with_owed_space(taken)
             if token.kind >= tk.IDENTIFIER and (self._in_condition or token.text in self.macros):
                 self.expand(token, cursor, output)
             else:
                 output.append(token)
         return output
+
+    def _with_owed_space(self, token: Token) -> Token:
+        if not self._owes_space or token.kind == tk.DIRECTIVE:
+            return token
+        self._owes_space = False
+        return token.with_flags(token.flags | tk.AFTER_SPACE)
 
     def expand(self, name: Token, rest: Cursor, output: list[Token]) -> None:
         """Append all that `name` expands to, taking from `rest` any arguments that it needs."""
@@ -91,6 +101,7 @@ class Expander:
         outer = self._cursor
         self._cursor = rest
         self._depth += 1
+        self._owes_space = False
         try:
             token = name
             while True:
@@ -101,7 +112,7 @@ class Expander:
                 cursor = self._leave_finished()
                 if cursor is rest:
                     return
-                token = cursor.tokens[cursor.position]
+                token = self._with_owed_space(cursor.tokens[cursor.position])
                 cursor.position += 1
         finally:
             while self._cursor is not rest:
@@ -143,6 +154,7 @@ class Expander:
                 output.append(self._built_in(name, arguments))
                 return
             tokens = self._substitute(name, macro, arguments)
+            self._owes_space = not tokens and name.flags & tk.AFTER_SPACE != 0
             if tokens:
                 macro.is_active = True
                 self._cursor = Cursor(tokens, macro, self._cursor)
@@ -217,10 +229,11 @@ class Expander:
     def _substitute(self, name: Token, macro: Macro, arguments: list[list[Token]]) -> list[Token]:
         """The body with its parameters replaced, and with `#` and `##` applied."""
         body = macro.body
-        self.spend(name, len(body))
+        self.spend(name, _COST_OF_EXPANSION + len(body))
         result: list[Token] = []
         expanded: list[list[Token] | None] = [None] * len(arguments)
         operand_start = 0  # where in `result` the left operand of a `##` would start
+        space = 0  # that stood before an empty argument
         at = 0
         while at < len(body):
             pastes = body[at].kind == tk.PASTE
@@ -253,6 +266,11 @@ class Expander:
                 if argument:
                     result.extend(argument)
                     result[start] = _spaced_like(argument[0], token)
+            if start >= len(result):
+                space |= 0 if pastes else token.flags & tk.AFTER_SPACE
+            elif space and result[start].kind != tk.DIRECTIVE:
+                result[start] = result[start].with_flags(result[start].flags | space)
+                space = 0
             if pastes and operand_start < start < len(result):
                 result[start - 1] = self._paste(name, result[start - 1], result.pop(start))
         if result:
