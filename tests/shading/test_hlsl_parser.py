@@ -102,6 +102,8 @@ def show(node):
         ("f(c.g < 1, c.b > (2))", "f((c.g < 1), (c.b > 2))"),
         ("s.template get<int[2]>()", "s.get<{int[2]}>()"),
         ("s.S::get<S>()", "s.S::get<{S}>()"),
+        ("later<3>()", "later<3>()"),
+        ("(struct V<int>)0", "cast({V<{int}>}, 0)"),
         ("s.operator[](1)", "s.operator[](1)"),
         ("vk::RawBufferLoad<ns::U>(a)", "vk::RawBufferLoad<{ns::U}>(a)"),
         ("sizeof(S) + sizeof(a) * sizeof b", "(sizeof({S}) + (sizeof(a) * sizeof(b)))"),
@@ -177,7 +179,8 @@ def test_bindings():
 def test_functions():
     (function,) = parse_text("""
         [NumThreads(1, 2, 3)] inline float4 f(in [[vk::location(1)]] sample float2 sample : UV,
-                                              inout int const a[2], int = 3) : SV_Target;
+                                              inout int const a[2], int = 3)
+            : SV_Target : register(c0);
     """)
     first, second, third = function.parameters
     assert (function.attributes[0].name, function.semantic) == ("numthreads", "SV_Target")
@@ -275,7 +278,8 @@ def test_effect_syntax_is_skipped_with_warnings():
         ("interface I { void f(); };", "interfaces are not supported"),
         ("struct S { S() {} };", "constructors are not supported"),
         ("void f(int& a);", "references are not supported"),
-        ("void f() { case 1: ; }", "not directly in a switch"),
+        ("void f() { case 1: ; }", "only directly in a switch"),
+        ("struct A::B { int a; };", "outside its scope"),
         ("void f() { switch (1) { default: default: ; } }", "multiple default labels"),
         ("void f() {", "expected '}'"),
         ("}", "extraneous closing brace"),

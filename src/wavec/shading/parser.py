@@ -267,7 +267,7 @@ class Parser(TokenStream):
         elif kind in (tk.RETURN, tk.BREAK, tk.CONTINUE, tk.DISCARD):
             statements.append(self._parse_jump())
         elif kind in (tk.CASE, tk.DEFAULT):
-            raise error_at(token, f"'{token.text}' label is not directly in a switch statement")
+            raise error_at(token, f"'{token.text}' labels are supported only directly in a switch")
         else:
             self._parse_simple_statement(attributes, statements)
 

@@ -151,6 +151,8 @@ class HlslParser(TypeParser):
         type = self._parse_specifier(qualifiers, attributes, output)
         if defines_type and self._ends_type_definition():
             return
+        if self.token.kind == tk.LEFT_BRACE and type.name.scope is not None:
+            raise error_at(type.location, "defining a type outside its scope is not supported")
         type = self.parse_array_of(type)
         if place == _IN_STRUCT and self.token.kind == tk.LEFT_PAREN:
             raise error_at(type.location, "constructors are not supported in HLSL")
@@ -256,7 +258,10 @@ class HlslParser(TypeParser):
             self.advance()
             function.is_const = True
         while self.accept(tk.COLON):
-            function.semantic = self.expect(tk.IDENTIFIER, "a semantic").text
+            if self.token.text == "register":  # which binds nothing on a function
+                parse_register(self, self.options.stage)
+            else:
+                function.semantic = self.expect(tk.IDENTIFIER, "a semantic").text
         if self.token.kind == tk.LEFT_BRACE:
             function.body = self.parse_block()
         elif not self.accept(tk.SEMICOLON):
@@ -293,7 +298,10 @@ class HlslParser(TypeParser):
             return False
         if self.peek().kind != tk.IDENTIFIER:
             return True
-        return self.tokens[self.position + 2].kind not in (tk.IDENTIFIER, tk.SCOPE)
+        following = self.tokens[self.position + 2].kind
+        if following == tk.LESS:
+            return self.names.in_template_head()
+        return following not in (tk.IDENTIFIER, tk.SCOPE)
 
     def _ends_type_definition(self) -> bool:
         """Take the `;` after a definition, unless a declarator follows."""

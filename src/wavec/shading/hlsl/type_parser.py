@@ -126,7 +126,11 @@ class TypeParser(Parser):
         # The name is a member, an intrinsic or undeclared. No comparison has a type on its right.
         if self._plain_type_at(at + 1):
             return self._angles_end(at)
-        if symbol is None and self.tokens[at - 1].text in self.names.member_templates:
+        # A method may call a template that its struct declares later, and nobody means
+        # `a < 3 > (b)` as two comparisons.
+        has_one_argument = self.tokens[min(at + 2, len(self.tokens) - 1)].kind == tk.GREATER
+        is_member_template = self.tokens[at - 1].text in self.names.member_templates
+        if symbol is None and (is_member_template or has_one_argument):
             end = self._angles_end(at)
             if self.tokens[end].kind in (tk.LEFT_PAREN, tk.SCOPE):
                 return end
