@@ -79,12 +79,11 @@ def native_modules():
         if path.name != "__init__.py"
     ]
     return mypycify(
-        # The rest of the package imports libraries that the build environment does not have.
-        ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", *modules],
+        ["--config-file=native/mypy.ini", *modules],
         opt_level="1",
         debug_level="0",
         multi_file=True,
-        group_name="wavec.native",
+        group_name="wavec",
     )
 
 
