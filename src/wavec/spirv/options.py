@@ -19,6 +19,7 @@ class SpirvOptions:
         self.debug_lines = False  # OpString and OpLine
         self.reflect = False  # -fspv-reflect: semantics, HLSL type names and counter buffers
         self.entry_name = ""  # of OpEntryPoint; "" keeps the source's
+        self.hlsl_names = True  # name types and varyings as DXC does; otherwise as the source did
         self.preserve_bindings = False  # keep resources that nothing uses
         self.preserve_interface = False  # keep stage inputs that nothing uses
         self.max_id = 0x3FFFFF  # the largest id bound, from SPIR-V's universal limits

@@ -1,0 +1,1 @@
+"""Optimizations, and the lowerings that writers share."""
