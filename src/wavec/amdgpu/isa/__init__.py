@@ -1,0 +1,1 @@
+"""The AMDGPU instruction set: tables, a model of programs, and their text and bytes."""
