@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.nodes import Const, SpecConstant, SpecExpression, Undef, Value, constant, same_value
+from wavec.ir.nodes import (
+    Const,
+    Construct,
+    SpecConstant,
+    SpecExpression,
+    Undef,
+    Value,
+    constant,
+    same_value,
+)
 from wavec.ir.ops import OpInfo
 from wavec.ir.types import Number, Type
 
@@ -64,6 +73,16 @@ def _fold_identity(info: OpInfo, x: Value, known: Const) -> Value | None:
     if bits == known.type.mask:
         return x if info is ops.AND else known if info is ops.OR else None
     return None
+
+
+def chosen_arm(branch: Construct, selector: Const) -> int:
+    """The region of an `if` or a `switch` that this selector picks."""
+    if branch.info is ops.IF:
+        return 0 if selector.bits else 1
+    for index, case in enumerate(branch.cases):
+        if selector.bits in case:
+            return index
+    return len(branch.cases)
 
 
 def specialized(value: Value, overrides: dict[int, int]) -> Const:

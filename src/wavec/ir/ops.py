@@ -38,6 +38,7 @@ UNIFORM: Final = 1 << 13  # equal in all lanes that run it together, whatever it
 DIVERGENT: Final = 1 << 14  # may differ between lanes, whatever its operands
 INEXACT: Final = 1 << 15  # targets may differ from `evaluate` in the last places
 PARTIAL: Final = 1 << 16  # undefined, but harmless, for some operands
+TRAPS: Final = 1 << 17  # PARTIAL here, but a fault on some targets, so it is not run on a guess
 
 SIDE_EFFECTS: Final = WRITES | ORDERS | OBSERVABLE | DEMOTES | CONTROL
 IMPURE: Final = SIDE_EFFECTS | READS | CONVERGENT
@@ -117,6 +118,7 @@ def _bitcast(t: Type, to: Type, a: Number) -> Number:
 
 
 _INT2: Final = "int: T T -> T"
+_DIVIDES: Final = PARTIAL | TRAPS
 _BITS2: Final = "bits: T T -> T"
 _INT_TEST: Final = "int: T T -> bool"
 _BIT_COUNT: Final = "int: T -> i32"
@@ -134,10 +136,10 @@ MUL: Final = _op("mul", _INT2, COMMUTES, lambda t, a, b: a * b & t.mask)
 UMULHI: Final = _op("umulhi", _INT2, COMMUTES, lambda t, a, b: a * b >> t.bits)
 SMULHI: Final = _op("smulhi", _INT2, COMMUTES,
                     lambda t, a, b: t.signed(a) * t.signed(b) >> t.bits & t.mask)
-UDIV: Final = _op("udiv", _INT2, PARTIAL, lambda t, a, b: a // b if b else None)
-UREM: Final = _op("urem", _INT2, PARTIAL, lambda t, a, b: a % b if b else None)
-SDIV: Final = _op("sdiv", _INT2, PARTIAL, _signed_divide)
-SREM: Final = _op("srem", _INT2, PARTIAL, _signed_remainder)  # with the sign of the dividend
+UDIV: Final = _op("udiv", _INT2, _DIVIDES, lambda t, a, b: a // b if b else None)
+UREM: Final = _op("urem", _INT2, _DIVIDES, lambda t, a, b: a % b if b else None)
+SDIV: Final = _op("sdiv", _INT2, _DIVIDES, _signed_divide)
+SREM: Final = _op("srem", _INT2, _DIVIDES, _signed_remainder)  # with the sign of the dividend
 AND: Final = _op("and", _BITS2, COMMUTES, lambda t, a, b: a & b)
 OR: Final = _op("or", _BITS2, COMMUTES, lambda t, a, b: a | b)
 XOR: Final = _op("xor", _BITS2, COMMUTES, lambda t, a, b: a ^ b)

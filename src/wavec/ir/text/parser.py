@@ -106,6 +106,7 @@ class _Parser:
                     body.add_result(type, result.hint())
                 else:
                     body.add_result(tokens.value_type())
+        function.convergent = not tokens.accept("not_convergent")
         if tokens.sees_name("^"):
             body.name = tokens.take().hint()
         body.location = tokens.origin(name)

@@ -253,6 +253,7 @@ class _Printer:
         words = [f"function {name}({self.definitions(list(function.params))})"]
         if body.results:
             words.append(f"-> ({self.definitions(body.values())})")
+        words += _switches([("not_convergent", not function.convergent)])
         if body.name:
             words.append(self.labels.of(body, body.name))
         words += self.location(body.location)
