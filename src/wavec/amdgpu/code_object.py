@@ -164,7 +164,10 @@ def _hash_table(count: int) -> bytes:
 
 
 def _metadata_note(program: Program) -> bytes:
-    packed: bytes = msgpack.packb(_with_sorted_keys(program.metadata))
+    try:
+        packed: bytes = msgpack.packb(_with_sorted_keys(program.metadata))
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        raise error_at(None, "the metadata holds a value that MessagePack cannot") from None
     header = struct.pack("<III8s", len("AMDGPU\0"), len(packed), _NT_METADATA, b"AMDGPU")
     return header + packed + bytes(-len(packed) % 4)
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from wavec.amdgpu.isa.encoder import encode
-from wavec.amdgpu.isa.model import Align, Instruction, Label, Program, Symbol
+from wavec.amdgpu.isa.model import NOP, Align, Instruction, Label, Program, Symbol
 from wavec.support.diagnostics import error_at
 
-_NOP = (0xBF800000).to_bytes(4, "little")
+_NOP = NOP.to_bytes(4, "little")
 _FAULTY_DISTANCE = 0x3F  # gfx1010 mishandles a branch over exactly this many words
 
 
@@ -57,7 +57,7 @@ def lay_out(program: Program, code_address: int = 0, data_address: int = 0) -> L
             if isinstance(item, Label):
                 layout.symbols[item.name] = code_address + len(code)
             elif isinstance(item, Align):
-                code += _NOP * (-len(code) % item.size // 4)
+                code += item.fill.to_bytes(4, "little") * (-len(code) % item.size // 4)
             else:
                 layout.addresses[item] = code_address + len(code)
                 code += encoded[item] + _NOP * (item in padded)

@@ -19,6 +19,8 @@ PRIVATE_BASE = 237
 SCC = 253
 V0 = 256
 
+NOP = 0xBF800000  # the word of `s_nop 0`
+
 
 @dataclass(frozen=True)
 class Register:
@@ -117,9 +119,10 @@ class Label:
 
 @dataclass(frozen=True)
 class Align:
-    """Padding up to a multiple of `size` bytes."""
+    """Padding up to a multiple of `size` bytes. Code is padded with the word `fill`."""
 
     size: int
+    fill: int = NOP
 
 
 @dataclass

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wavec.amdgpu.isa import fields
 from wavec.amdgpu.isa.constants import LITERAL, constant_width, signed, source_code
-from wavec.amdgpu.isa.model import V0, Align, Constant, Instruction, Label, Program, Register
+from wavec.amdgpu.isa.model import NOP, V0, Align, Constant, Instruction, Label, Program, Register
 from wavec.amdgpu.isa.rules import allowed_modifiers
 from wavec.amdgpu.isa.targets import Target
 
@@ -46,7 +46,8 @@ def _item(item: Instruction | Label | Align | bytes, target: Target) -> str:
     if isinstance(item, Label):
         return f"{_name(item.name)}:"
     if isinstance(item, Align):
-        return f"\t.p2align {item.size.bit_length() - 1}"
+        power = item.size.bit_length() - 1
+        return f"\t.p2align {power}" if item.fill == NOP else f"\t.p2alignl {power}, {item.fill:#x}"
     if isinstance(item, bytes):
         rows = (item[start : start + 16] for start in range(0, len(item), 16))
         return "\n".join("\t.byte " + ", ".join(map(str, row)) for row in rows)

@@ -66,6 +66,10 @@ class _Machine:
         self.target = program.target
         self.budget = budget
         self.steps = 0
+        self.sgpr_count = launch.settings["next_free_sgpr"]
+        # gfx10 gives every wave all the scalar registers.
+        last = self.target.sgpr_count if self.target.is_gfx9 else 0
+        self.missing_sgprs = frozenset(range(self.sgpr_count, last))
         self.code: list[Decoded] = []
         self.index_at: dict[int, int] = {}
         for item in program.code:
@@ -87,6 +91,8 @@ class _Machine:
                 current = with_indexing(current, wave)
                 if current.vgpr_count > wave.vgpr_count:
                     raise Fault(f"the kernel's descriptor gives it only {wave.vgpr_count} VGPRs")
+                if not current.writes.isdisjoint(self.missing_sgprs):
+                    raise Fault(f"the kernel's descriptor gives it only {self.sgpr_count} SGPRs")
                 counters.issue(current)
                 hazards.issue(current)
                 current.run(wave)
