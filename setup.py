@@ -17,6 +17,8 @@ from setuptools.extension import Extension
 CORE = ("support", "ir", "analysis", "passes", "cfg", "shading", "spirv", "llvm")
 INTERPRETER = ("run/interpreter/*.py", "run/dispatch.py", "run/resources.py", "run/values.py")
 COMPILED = (*(f"{package}/**/*.py" for package in CORE), *INTERPRETER)
+# Plain Python cannot derive from a compiled class, and others derive from the error classes.
+NOT_COMPILED = ("**/__init__.py", "support/diagnostics.py")
 BUILDING_COMMANDS = {"bdist_wheel", "build", "build_ext", "install"}
 
 
@@ -60,6 +62,10 @@ def can_build_extensions():
     return True
 
 
+def matching(patterns):
+    return {path.as_posix() for pattern in patterns for path in Path("src/wavec").glob(pattern)}
+
+
 def native_modules():
     if os.environ.get("WAVEC_PURE") == "1" or not BUILDING_COMMANDS & set(sys.argv):
         return []
@@ -72,19 +78,17 @@ def native_modules():
         return []
     from mypyc.build import mypycify
 
-    modules = [
-        path.as_posix()
-        for pattern in COMPILED
-        for path in sorted(Path("src/wavec").glob(pattern))
-        if path.name != "__init__.py"
-    ]
-    return mypycify(
+    modules = sorted(matching(COMPILED) - matching(NOT_COMPILED))
+    extensions = mypycify(
         ["--config-file=native/mypy.ini", *modules],
         opt_level="1",
         debug_level="0",
         multi_file=True,
         group_name="wavec",
     )
+    for extension in extensions:  # a new warning of some C compiler must not fail an install
+        extension.extra_compile_args = [a for a in extension.extra_compile_args if a != "-Werror"]
+    return extensions
 
 
 setup(ext_modules=native_modules(), cmdclass={"build_ext": ParallelBuild})

@@ -51,6 +51,10 @@ class Compilation:
         target.writer()  # a format that cannot be written is refused before any work
         with self._collector_setting():
             module = self.read(file, target)
+            if module.spec_constants and not target.specializable:
+                from wavec.passes.specialize import specialize
+
+                self.step(lambda: specialize(module))  # first, so that their values fold
             self.optimize(module)
             return self.write(module, target)
 

@@ -29,7 +29,8 @@ class Format:
     """One row of the table of formats.
 
     `magic` holds what a file of a binary format may start with. `for_vulkan` says how source text
-    is read when this is the target; None leaves that to `-spirv`.
+    is read when this is the target; None leaves that to `-spirv`. Without `specializable`, the
+    format has no specialization constants, so they take their defaults.
     """
 
     def __init__(
@@ -38,11 +39,13 @@ class Format:
         extensions: str,
         magic: tuple[bytes, ...] = (),
         for_vulkan: bool | None = None,
+        specializable: bool = True,
     ) -> None:
         self.name = name
         self.extensions = extensions.split()
         self.magic = magic
         self.for_vulkan = for_vulkan
+        self.specializable = specializable
 
     def reader(self) -> Callable[[Input, Compilation], Module]:
         return self._function("read", "read")
@@ -69,10 +72,12 @@ FORMATS: Final = {
         Format("glsl", ".glsl .comp .vert .frag", for_vulkan=True),
         Format("msl", ".metal", for_vulkan=True),
         Format("spirv", ".spv", (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03"), for_vulkan=True),
-        Format("dxil", ".dxil .cso", (b"DXBC", b"BC\xc0\xde"), for_vulkan=False),
-        Format("llvm", ".ll"),
-        Format("amdgpu", ".s"),
-        Format("hsaco", ".hsaco", (b"\x7fELF",)),
+        Format(
+            "dxil", ".dxil .cso", (b"DXBC", b"BC\xc0\xde"), for_vulkan=False, specializable=False
+        ),
+        Format("llvm", ".ll", specializable=False),
+        Format("amdgpu", ".s", specializable=False),
+        Format("hsaco", ".hsaco", (b"\x7fELF",), specializable=False),
         Format("wir", ".wir"),
     )
 }
