@@ -63,6 +63,10 @@ COMPONENT_TYPES: Final = {
     (layout.UNORM, 64): 16,
 }
 COMPONENT_U32: Final = 5
+# ISG1, OSG1 and PSV0 number them differently.
+SIGNATURE_TYPES: Final = {
+    1: 1, 5: 1, 4: 2, 9: 3, 13: 3, 14: 3, 3: 4, 2: 5, 8: 6, 11: 6, 12: 6,
+}  # fmt: skip
 
 
 class SystemValue:

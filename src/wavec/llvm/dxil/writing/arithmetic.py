@@ -1,0 +1,121 @@
+"""Arithmetic that LLVM has no instruction for."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+from wavec.ir import ops
+from wavec.ir.nodes import Op
+from wavec.llvm import model
+from wavec.llvm.dxil import features
+from wavec.llvm.dxil.writing.emitter import Emitter
+from wavec.llvm.model import DOUBLE, I32, Value
+from wavec.llvm.writing.instructions import TYPES
+
+_DIRECT: Final = {
+    ops.UMIN: "UMin", ops.UMAX: "UMax", ops.SMIN: "IMin", ops.SMAX: "IMax",
+    ops.BIT_REVERSE: "Bfrev", ops.BIT_COUNT: "Countbits", ops.FIND_LSB: "FirstbitLo",
+    ops.FMIN: "FMin", ops.FMAX: "FMax", ops.FABS: "FAbs", ops.SATURATE: "Saturate",
+    ops.FMAD: "FMad", ops.FLOOR: "Round_ni", ops.CEIL: "Round_pi", ops.FTRUNC: "Round_z",
+    ops.ROUND: "Round_ne", ops.FRACT: "Frc", ops.SQRT: "Sqrt", ops.RSQRT: "Rsqrt", ops.EXP2: "Exp",
+    ops.LOG2: "Log", ops.SIN: "Sin", ops.COS: "Cos", ops.TAN: "Tan", ops.ASIN: "Asin",
+    ops.ACOS: "Acos", ops.ATAN: "Atan", ops.SINH: "Hsin", ops.COSH: "Hcos", ops.TANH: "Htan",
+    ops.PACK_HALF: "LegacyF32ToF16", ops.UNPACK_HALF: "LegacyF16ToF32",
+}  # fmt: skip
+_DOTS: Final = {4: "Dot2", 6: "Dot3", 8: "Dot4"}
+
+
+def write_arithmetic(out: Emitter, op: Op) -> None:
+    operands = out.values_of(op.args)
+    name = _DIRECT.get(op.info)
+    if name is not None:
+        out.define(op, out.mark(out.dx(name, operands[0].type, operands), op))
+    elif op.args and op.args[0].type.is_float:
+        out.define(op, _floating(out, op, operands))
+    else:
+        out.define(op, _integer(out, op, operands))
+
+
+def _floating(out: Emitter, op: Op, operands: list[Value]) -> Value:
+    info, x = op.info, operands[0]
+    type = x.type
+    if info is ops.DOT:
+        if type is not DOUBLE:
+            return out.mark(out.dx(_DOTS[len(operands)], type, operands), op)
+        count = len(operands) // 2
+        total = out.mark(out.binary("fmul", x, operands[count]), op)
+        for index in range(1, count):
+            terms = [operands[index], operands[count + index], total]
+            total = out.mark(out.dx("FMad", type, terms), op)
+        return total
+    if info is ops.FNEG:
+        return out.mark(out.binary("fsub", out.target.floating(type, -0.0), x), op)
+    if info is ops.POW:
+        exponent = out.mark(out.binary("fmul", _unary(out, "Log", x, op), operands[1]), op)
+        return _unary(out, "Exp", exponent, op)
+    if info is ops.EXP:
+        return _unary(out, "Exp", _with(out, "fmul", x, 1 / math.log(2), op), op)
+    if info is ops.LOG:
+        return _with(out, "fmul", _unary(out, "Log", x, op), math.log(2), op)
+    if info is ops.ATAN2:
+        return _atan2(out, op, x, operands[1])
+    if info is ops.FMA:
+        if type is DOUBLE:
+            out.profile.flags |= features.DOUBLE_EXTENSIONS
+        return out.mark(out.dx("Fma" if type is DOUBLE else "FMad", type, operands), op)
+    if info is ops.IS_NAN:
+        return out.compare("uno", x, x) if type is DOUBLE else _unary(out, "IsNaN", x, op)
+    if info is ops.IS_INF:
+        if type is not DOUBLE:
+            return _unary(out, "IsInf", x, op)
+        return out.compare("oeq", _unary(out, "FAbs", x, op), out.target.floating(type, math.inf))
+    if info is ops.DOUBLE_LOW or info is ops.DOUBLE_HIGH:
+        key = ("halves", x)
+        halves = out.reuse(key) or out.keep(key, out.dx("SplitDouble", type, operands))
+        return out.extract(halves, int(info is ops.DOUBLE_HIGH))
+    raise out.refuse(f"'{info.name}'")
+
+
+def _unary(out: Emitter, name: str, x: Value, op: Op) -> Value:
+    return out.mark(out.dx(name, x.type, [x]), op)
+
+
+def _with(out: Emitter, opcode: str, x: Value, number: float, op: Op) -> Value:
+    return out.mark(out.binary(opcode, x, out.target.floating(x.type, number)), op)
+
+
+def _atan2(out: Emitter, op: Op, y: Value, x: Value) -> Value:
+    type, number = x.type, out.target.floating
+    zero = out.target.zero(type)
+    angle = _unary(out, "Atan", out.mark(out.binary("fdiv", y, x), op), op)
+    below = out.compare("olt", y, zero)
+    half_turn = out.select(below, number(type, -math.pi), number(type, math.pi))
+    turned = out.mark(out.binary("fadd", angle, half_turn), op)
+    off_axis = out.select(out.compare("olt", x, zero), turned, angle)
+    upright = out.select(below, number(type, -math.pi / 2), number(type, math.pi / 2))
+    on_axis = out.select(out.compare("oeq", y, zero), zero, upright)
+    return out.select(out.compare("oeq", x, zero), on_axis, off_axis)
+
+
+def _integer(out: Emitter, op: Op, operands: list[Value]) -> Value:
+    info = op.info
+    if info is ops.FIND_UMSB or info is ops.FIND_SMSB:  # DXIL counts from the top
+        type = operands[0].type
+        from_top = out.dx("FirstbitHi" if info is ops.FIND_UMSB else "FirstbitSHi", type, operands)
+        position = out.binary("sub", out.target.i32(type.size - 1), from_top)
+        none = out.target.i32(-1)
+        return out.select(out.compare("eq", from_top, none), none, position)
+    if info is ops.UMULHI or info is ops.SMULHI:
+        if op.type.bits == 64:
+            raise out.refuse("the high half of a 64-bit product")
+        wide = I32 if op.type.bits < 32 else model.I64
+        out.survey.unusual_width = out.survey.unusual_width or op
+        a, b = [out.cast("zext" if info is ops.UMULHI else "sext", v, wide) for v in operands]
+        high = out.binary_bits("lshr", out.binary("mul", a, b), op.type.bits)
+        return out.resize(high, TYPES[op.type])
+    if info is ops.MAKE_DOUBLE:
+        return out.join_words(operands[0], operands[1], DOUBLE)
+    if info is ops.IS_RESIDENT:
+        return out.compare("ne", operands[0], out.target.i32(0))
+    raise out.refuse(f"'{info.name}'")
