@@ -1,0 +1,213 @@
+"""`wavec run`: run a shader on the CPU."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+import sys
+from math import gcd
+from typing import Any, Final
+
+import numpy as np
+
+from wavec.driver import status
+from wavec.driver.flags import Arguments, Flag, FlagTable, parse_integer
+from wavec.driver.run_flags import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
+from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from
+from wavec.driver.streams import read_bytes, write_output
+from wavec.ir.layout import BUFFER, ArrayType, ImageType, StructType, scalar_types
+from wavec.ir.module import COMPUTE, STORAGE, Module
+from wavec.run.array_resources import Array, dtype_of
+from wavec.run.arrays import ArrayBinding, output_arrays, print_text
+from wavec.run.dispatch import Dispatch, Outcome, RunError
+from wavec.run.engines import REFERENCE, choose_wave_size, group_counts, run_dispatch
+from wavec.run.interpreter.launch import execute
+from wavec.run.pipeline.binding import bind_pipeline
+from wavec.run.pipeline.model import Pipeline, elements
+from wavec.run.pipeline.reading import read_pipeline
+from wavec.run.pipeline.results import broken_rules, dump_data
+from wavec.run.trace import Tracer
+from wavec.support.diagnostics import UsageError, error_at
+from wavec.support.files import decode_text
+from wavec.support.source import RecordedLocation, Source
+
+FLAGS: Final = FlagTable(
+    "[FLAGS] INPUT",
+    [
+        Flag("--buffer", "NAME=FILE.npy", "the contents of a buffer, a texture or a stage input"),
+        Flag("--zeros", "NAME=SIZE", "a buffer of SIZE zeroed elements, or a texture as in 64x48"),
+        Flag("--set", "NAME=JSON", "a constant such as 0.5 or [1,2,3], or a sampler's settings"),
+        Flag(
+            "--pipeline", "FILE.yaml", "take all data from a pipeline file, and check its Results"
+        ),
+        Flag("--groups", "X[,Y[,Z]]", "how many groups to dispatch (default 1)"),
+        Flag("--invocations", "N", "how many vertices or pixels (default: the inputs' rows)"),
+        WAVE_SIZE,
+        ENGINE,
+        BUDGET,
+        Flag("--trace", "", "print the line, lanes and values of each wave operation"),
+        Flag("-o --output", "FOLDER", "save what the shader writes as NAME.npy; do not print it"),
+        FROM,
+        *SOURCE_FLAGS,
+    ],
+    slashes=True,
+)
+
+_ARRAY_FLAGS: Final = ("--buffer", "--zeros", "--set", "--invocations")
+
+
+def run(arguments: Arguments) -> int:
+    path = arguments.only_input()
+    if arguments.has("--trace") and engine_of(arguments) not in (None, REFERENCE):
+        raise UsageError(f"--trace needs the {REFERENCE} engine")
+    pipeline = _pipeline(arguments)
+    file, compilation = input_from(arguments, path), compilation_from(arguments)
+    if pipeline is not None and file.format.name == "hlsl":
+        compilation.source.stage = compilation.source.stage or pipeline.stage
+        compilation.source.entry = compilation.source.entry or pipeline.entry
+    module = compilation.read(file)
+    try:
+        if pipeline is None:
+            return _run_on_arrays(arguments, module)
+        for_vulkan = file.format.for_vulkan
+        for_vulkan = compilation.source.for_vulkan if for_vulkan is None else for_vulkan
+        return _run_pipeline(arguments, module, pipeline, for_vulkan)
+    except RunError as error:
+        print(error, file=sys.stderr)
+        return status.FAILED
+
+
+def _pipeline(arguments: Arguments) -> Pipeline | None:
+    if not arguments.has("--pipeline"):
+        return None
+    if other := arguments.last_of(*_ARRAY_FLAGS):
+        raise UsageError(f"{other} and --pipeline cannot be used together")
+    path = arguments.value("--pipeline")
+    return read_pipeline(Source(path, decode_text(read_bytes(path))))
+
+
+def _execute(arguments: Arguments, module: Module, dispatch: Dispatch) -> Outcome:
+    if arguments.has("--groups"):
+        if module.stage != COMPUTE:
+            raise UsageError(f"a {module.stage} shader takes --invocations, not --groups")
+        words = arguments.value("--groups").split(",")
+        dispatch.groups = group_counts([parse_integer("--groups", word) for word in words])
+    dispatch.budget = budget_of(arguments)
+    dispatch.on_print = print_text
+    if arguments.has("--trace"):
+        outcome = execute(module, dispatch, Tracer(print))
+    else:
+        outcome = run_dispatch(module, dispatch, engine_of(arguments))
+    for warning in [] if arguments.has("-no-warnings") else outcome.warnings():
+        print(warning, file=sys.stderr)
+    return outcome
+
+
+def _run_pipeline(
+    arguments: Arguments, module: Module, pipeline: Pipeline, for_vulkan: bool
+) -> int:
+    wave_size = choose_wave_size(module, wave_size_of(arguments) or pipeline.wave_size)
+    outcome = _execute(arguments, module, bind_pipeline(module, pipeline, for_vulkan, wave_size))
+    descriptors = [*pipeline.descriptors, *filter(None, pipeline.root_parameters)]
+    names = {descriptor.name for descriptor in descriptors if descriptor.register_class() == "u"}
+    written = [data for data in pipeline.data.values() if data.name in names]
+    arrays = output_arrays(outcome)
+    if arguments.has("-o"):
+        for data in written:
+            for index, block in enumerate(data.blocks):
+                values = elements(data.format, block.data)
+                name = f"{data.name}[{index}]" if len(data.blocks) > 1 else data.name
+                arrays[name] = values.view("<f2") if data.format == "Float16" else values
+    elif written:
+        sys.stdout.write(dump_data(written))
+    _deliver(arguments, arrays)
+    faults = broken_rules(pipeline)
+    for fault in faults:
+        print(f"wavec: error: {fault}", file=sys.stderr)
+    return status.FAILED if faults else status.DONE
+
+
+def _run_on_arrays(arguments: Arguments, module: Module) -> int:
+    values: dict[str, Any] = {}
+    for flag in ("--buffer", "--zeros", "--set"):
+        for assignment in arguments.values(flag):
+            name, equals, text = assignment.partition("=")
+            if not equals:
+                raise UsageError(f"{flag} takes NAME=VALUE, not '{assignment}'")
+            base, index = _split_index(name)
+            if flag == "--zeros":
+                value = _zeros(module, base, text)
+            else:
+                value = _load(text) if flag == "--buffer" else _parse_json(name, text)
+            place, key = (values, base) if index is None else (values.setdefault(base, {}), index)
+            if not isinstance(place, dict) or key in place:
+                raise UsageError(f"'{name}' is given twice")
+            place[key] = value
+    invocations = arguments.integer("--invocations", 0, minimum=1) or None
+    wave_size = choose_wave_size(module, wave_size_of(arguments))
+    binding = ArrayBinding(module, values, wave_size, invocations)
+    outcome = _execute(arguments, module, binding.dispatch)
+    binding.store_counters()
+    _deliver(arguments, binding.written | output_arrays(outcome))
+    return status.DONE
+
+
+def _split_index(name: str) -> tuple[str, Any]:
+    """`Out[2]` names one resource of an array."""
+    match = re.fullmatch(r"(.+)\[(\d{1,9})\]", name)
+    return (match[1], int(match[2])) if match else (name, None)
+
+
+def _load(path: str) -> Array:
+    with open(path, "rb") as stream:
+        try:
+            array = np.lib.format.read_array(stream, allow_pickle=False)
+        except (ValueError, EOFError, SyntaxError) as error:
+            raise error_at(RecordedLocation(path), f"not a .npy file of numbers: {error}") from None
+    return np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+
+
+def _parse_json(name: str, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise UsageError(
+            f"the value of '{name}' is not JSON, such as 0.5 or [1,2]: {text}"
+        ) from None
+
+
+def _zeros(module: Module, name: str, size: str) -> Array:
+    """Elements of one scalar type have that type. Others are words, or else bytes."""
+    shape = [parse_integer("--zeros", word, minimum=1) for word in size.split("x")][::-1]
+    dtype, each = np.dtype(np.uint32), 1
+    for variable in [variable for variable in module.variables if variable.name == name]:
+        type = variable.content
+        if isinstance(type, ImageType):
+            dtype, each = dtype_of(type.element), type.components
+            if type.dimension == BUFFER:
+                shape = [int(np.prod(shape, dtype=object))]
+        elif variable.space == STORAGE:
+            if isinstance(type, StructType) and len(type.members) == 1:
+                type = type.members[0].type  # a block around one array, as GLSL has it
+            if isinstance(type, ArrayType):
+                dtypes = {dtype_of(scalar) for scalar in scalar_types(type.element)}
+                dtype = dtypes.pop() if len(dtypes) == 1 else np.dtype(f"u{gcd(type.stride, 4)}")
+                each = type.stride // dtype.itemsize
+    try:
+        return np.zeros([*shape, each] if each > 1 else shape, dtype)
+    except ValueError:
+        raise UsageError(f"'{name}' cannot be of size {size}") from None
+
+
+def _deliver(arguments: Arguments, arrays: dict[str, Array]) -> None:
+    for name, array in arrays.items():
+        if arguments.has("-o"):
+            stream = io.BytesIO()
+            np.save(stream, np.ma.filled(array, 0))
+            os.makedirs(arguments.value("-o"), exist_ok=True)
+            file_name = re.sub(r"[^\w.\[\]$-]", "_", name) + ".npy"
+            write_output(os.path.join(arguments.value("-o"), file_name), stream.getvalue())
+        else:
+            print(f"{name} = " + str(array).replace("\n", "\n" + " " * (len(name) + 3)))

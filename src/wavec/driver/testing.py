@@ -1,0 +1,172 @@
+"""Running one `.test` file, from its source to its verdict."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from dataclasses import dataclass
+from typing import Final
+
+from wavec.driver.compilation import Compilation
+from wavec.driver.formats import FORMATS, Input
+from wavec.driver.outside_compiler import OutsideCompiler
+from wavec.driver.runtime import deep_recursion
+from wavec.driver.source_flags import compilation_from, parse_source_flags
+from wavec.driver.streams import read_bytes
+from wavec.ir.module import Module
+from wavec.run.dispatch import (
+    DEFAULT_BUDGET,
+    DEFAULT_WAVE_SIZE,
+    WAVE_SIZES,
+    RunError,
+    allowed_wave_sizes,
+    default_wave_size,
+)
+from wavec.run.engines import run_dispatch
+from wavec.run.pipeline.binding import bind_pipeline
+from wavec.run.pipeline.model import Pipeline
+from wavec.run.pipeline.reading import read_pipeline
+from wavec.run.pipeline.results import broken_rules, dump_data
+from wavec.run.suite.matching import match_checks
+from wavec.run.suite.script import Platform, Run, Script, Unsupported
+from wavec.support.diagnostics import CompileError, UsageError
+from wavec.support.files import decode_text
+from wavec.support.source import Source
+
+PASSED: Final = "passed"
+FAILED: Final = "failed"
+SKIPPED: Final = "skipped"
+
+# What a test's compile line may say that only concerns the binary.
+_OUTPUT_FLAGS: Final = ("-O0", "-O1", "-O2", "-O3", "-Od", "-Zi", "-Vd", "-Qembed_debug")
+
+
+@dataclass(frozen=True)
+class Route:
+    """How a test's shader gets to an engine."""
+
+    wave_size: int | None = None
+    engine: str | None = None
+    via: str = ""  # the name of a format
+    compiler: OutsideCompiler | None = None
+    budget: int = DEFAULT_BUDGET
+
+    def apis(self) -> list[bool]:
+        """The values of `Platform.for_vulkan` that it can serve, the preferred one first."""
+        if self.compiler is not None:
+            return [any(word in ("-spirv", "/spirv") for word in self.compiler.words)]
+        fixed = FORMATS[self.via].for_vulkan if self.via else None
+        return [False, True] if fixed is None else [fixed]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: str
+    reason: str = ""
+
+
+def run_test(path: str, route: Route) -> Verdict:
+    """Whatever is wrong with the file is part of the verdict."""
+    try:
+        with deep_recursion:
+            script = Script(Source(path, decode_text(read_bytes(path))))
+            platform = _platform(script, route)
+            runs, other_tools = script.runs(platform)
+            if not runs:
+                raise Unsupported("no RUN line runs a shader")
+            for run in runs:
+                pipeline = read_pipeline(script.source, *script.parts[run.pipeline])
+                if other_tools and not run.prefixes and not pipeline.rules:
+                    raise Unsupported(f"only `{other_tools[0]}` could judge it")
+                if faults := _faults(script, run, pipeline, platform, route):
+                    return Verdict(FAILED, "\n".join(faults))
+    except Unsupported as reason:
+        return Verdict(SKIPPED, str(reason))
+    except (CompileError, RunError, UsageError, OSError) as error:
+        return Verdict(FAILED, str(error))
+    return Verdict(PASSED)
+
+
+def _platform(script: Script, route: Route) -> Platform:
+    wanted = route.wave_size or DEFAULT_WAVE_SIZE
+    candidates = [
+        Platform(for_vulkan, size, compiler)
+        for compiler in ("", "DXC", "Clang")
+        for size in (wanted, *WAVE_SIZES)
+        for for_vulkan in route.apis()
+    ]
+    if "DirectXBinding" not in script.source.text and "VulkanBinding" in script.source.text:
+        candidates.sort(key=lambda platform: not platform.for_vulkan)
+    for platform in candidates:
+        if not script.objection(platform):
+            return platform
+    raise Unsupported(script.objection(candidates[0]))
+
+
+def _faults(
+    script: Script, run: Run, pipeline: Pipeline, platform: Platform, route: Route
+) -> list[str]:
+    module, for_vulkan = _module(script, run, pipeline, platform, route)
+    size = platform.wave_size
+    is_asked_for = route.wave_size is not None or size != DEFAULT_WAVE_SIZE
+    if not is_asked_for or size not in allowed_wave_sizes(module):
+        size = default_wave_size(module, size)
+    if route.wave_size is None and pipeline.wave_size is not None:
+        size = pipeline.wave_size
+    dispatch = bind_pipeline(module, pipeline, for_vulkan, size)
+    dispatch.budget = route.budget
+    printed: list[str] = []
+    dispatch.on_print = printed.append
+    outcome = run_dispatch(module, dispatch, route.engine)
+    faults = broken_rules(pipeline)
+    if run.prefixes:
+        output = "".join(printed) + dump_data(list(pipeline.data.values()))
+        try:
+            match_checks(script.source, run.prefixes, output)
+        except CompileError as error:
+            faults.append(str(error))
+    return [*faults, *map(str, outcome.warnings())] if faults else []
+
+
+def _module(
+    script: Script, run: Run, pipeline: Pipeline, platform: Platform, route: Route
+) -> tuple[Module, bool]:
+    """The shader at the end of the route, and whether it has Vulkan's bindings."""
+    with tempfile.TemporaryDirectory(prefix="wavec-") as folder:
+        for name in script.parts:  # which may include each other
+            if name == os.path.basename(name) and name not in (os.curdir, os.pardir):
+                with open(os.path.join(folder, name), "w", encoding="utf-8") as stream:
+                    stream.write(script.part(name))
+        flags = [flag.replace("%t", folder) for flag in run.flags]
+        if route.compiler is not None:
+            file = route.compiler.compile(os.path.join(folder, run.source), flags)
+            return _quiet(Compilation()).read(file), bool(file.format.for_vulkan)
+        arguments = parse_source_flags([flag for flag in flags if flag not in _OUTPUT_FLAGS])
+        compilation = _quiet(compilation_from(arguments))
+        options = compilation.source
+        options.entry = options.entry or pipeline.entry
+        options.for_vulkan = platform.for_vulkan
+        options.include_folders.append(folder)
+        # Blank lines give messages the line numbers of the test itself.
+        text = "\n" * (script.first_line(run.source) - 1) + script.part(run.source)
+        module = compilation.read(Input(script.source.path, text.encode(), FORMATS["hlsl"]))
+    return (_round_trip(module, compilation, route) if route.via else module), platform.for_vulkan
+
+
+def _round_trip(module: Module, compilation: Compilation, route: Route) -> Module:
+    target = FORMATS[route.via]
+    compilation.optimize(module)
+    again = _quiet(Compilation())
+    again.source.stage, again.source.shader_model = module.stage, module.shader_model
+    again.source.enable_16bit_types = compilation.source.enable_16bit_types
+    again.source.for_vulkan = compilation.source.for_vulkan
+    if target.for_vulkan is None:
+        again.source.vulkan.layout = compilation.source.vulkan.layout
+    written = compilation.write(module, target)
+    data = written.encode() if isinstance(written, str) else written
+    return again.read(Input(f"<as {target.name}>", data, target))
+
+
+def _quiet(compilation: Compilation) -> Compilation:
+    compilation.on_warning = lambda warning: None
+    return compilation

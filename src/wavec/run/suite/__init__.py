@@ -1,0 +1,1 @@
+"""The `.test` files of LLVM's offload-test-suite."""
