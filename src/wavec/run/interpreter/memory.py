@@ -7,7 +7,7 @@ from typing import Final
 from wavec.ir import ops
 from wavec.ir.access import variable_of
 from wavec.ir.layout import ArrayType, RawType
-from wavec.ir.module import CONSTANT, GROUP, PUSH, STORAGE, Variable
+from wavec.ir.module import CONSTANT, GROUP, PUSH, STORAGE, UNIFORM, Variable
 from wavec.ir.nodes import NON_UNIFORM, Op
 from wavec.ir.numerics import rounded
 from wavec.ir.types import I32, Type
@@ -82,7 +82,10 @@ def run_counter(wave: Wave, step: Step) -> None:
 
 def resource_at(wave: Wave, op: Op, variable: Variable, ref: Lane, lane: int) -> Resource | None:
     """The resource that a lane's ref names; if there is none, that is reported."""
-    index = wave.rely_on(ref, lane, op, UNDEFINED_ADDRESS, "picks a resource with")
+    if isinstance(ref, int):
+        index = ref
+    else:
+        index = wave.rely_on(ref, lane, op, UNDEFINED_ADDRESS, "picks a resource with")
     bound = wave.run.dispatch.resources.get(variable)
     resource = None if bound is None else bound.get(index)
     if resource is None:
@@ -171,7 +174,7 @@ def _lane_stride(wave: Wave, variable: Variable) -> int:
 
 
 def _buffer(wave: Wave, step: Step, variable: Variable, lane: int) -> Buffer | None:
-    if variable.space != PUSH and not variable.is_resource():
+    if wave.raw and variable in wave.raw:
         return wave.raw[variable][lane]
     resource = resource_at(wave, step.op, variable, wave.registers[step.args[0]][lane], lane)
     return resource if isinstance(resource, Buffer) else None
@@ -212,7 +215,8 @@ def _load(wave: Wave, step: Step, path: Path) -> None:
     results = wave.define(step)
     watched = _is_watched(wave, variable)
     stride = _lane_stride(wave, variable) if path.in_cells else 0
-    for lane in wave.active:
+    lanes = wave.real_lanes()[:1] if _is_uniform_constant(step, path) else []
+    for lane in lanes or wave.active:
         offset = _offset(wave, step, path, lane)
         buffer = None if path.in_cells else _buffer(wave, step, variable, lane)
         for out in results:
@@ -237,6 +241,16 @@ def _load(wave: Wave, step: Step, path: Path) -> None:
                 value = Undefined(reason, op, value.guess, value.unknown)
             out[lane] = value
             offset += path.spacing
+    if lanes:
+        for position, slot in enumerate(step.results):
+            wave.registers[slot] = [results[position][lanes[0]]] * wave.width
+
+
+def _is_uniform_constant(step: Step, path: Path) -> bool:
+    """Whether one lane can load for all, which also lets arithmetic on the value be shared."""
+    space = path.variable.space
+    is_constant = space == UNIFORM or space == PUSH
+    return is_constant and not path.indices and step.op.args[0] is path.variable
 
 
 def _store(wave: Wave, step: Step, path: Path) -> None:
