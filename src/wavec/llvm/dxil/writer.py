@@ -6,6 +6,7 @@ import hashlib
 from typing import Final
 
 from wavec.cfg.flatten import flatten
+from wavec.cfg.graph import Graph
 from wavec.cfg.guards import find_guards
 from wavec.ir.module import PIXEL, Module
 from wavec.llvm import model
@@ -18,6 +19,7 @@ from wavec.llvm.dxil.writing.interface import Interface
 from wavec.llvm.dxil.writing.metadata import MetadataWriter
 from wavec.llvm.dxil.writing.profile import Profile
 from wavec.llvm.dxil.writing.root_signature import root_signature_part
+from wavec.llvm.dxil.writing.survey import Survey
 
 _TRIPLE: Final = "dxil-ms-dx"
 _WIDE_LAYOUT: Final = "i8:32-i16:32-i32:32-i64:64-f16:32"
@@ -25,16 +27,21 @@ _NATIVE_LAYOUT: Final = "i8:8-i16:16-i32:32-i64:64-f16:16"
 
 
 def write_dxil(shader: Module, options: DxilOptions) -> bytes:
-    """The shader's calls must have been inlined. It is not changed."""
+    """The shader's calls must have been inlined. Ops that DXIL lacks are expanded in it."""
     profile = Profile(shader, options)
     target = model.Module(typed_pointers=True)
     entry = target.add_function(profile.entry, target.function_type(model.VOID, []))
     entry.attributes.function = _entry_attributes(shader, options, profile)
 
-    flat = flatten(shader.entry, find_guards(shader.entry.body))
-    if shader.stage == PIXEL:
-        fold_discards(flat)
-    body = BodyWriter(target, shader, flat, profile)
+    flat = _graph(shader)
+    survey = Survey(flat)
+    if survey.may_need_expansion():
+        from wavec.llvm.dxil.writing.expansions import expand_missing_ops
+
+        expand_missing_ops(shader)
+        flat = _graph(shader)
+        survey = Survey(flat)
+    body = BodyWriter(target, shader, flat, survey, profile)
     body.write(entry)
 
     scalars = _NATIVE_LAYOUT if profile.flags & features.NATIVE_16BIT else _WIDE_LAYOUT
@@ -62,6 +69,13 @@ def write_dxil(shader: Module, options: DxilOptions) -> bytes:
     parts.append((b"HASH", bytes(4) + hashlib.md5(program, usedforsecurity=False).digest()))
     parts.append((b"DXIL", program_part(kind, shader.shader_model, program)))
     return write_container(parts)
+
+
+def _graph(shader: Module) -> Graph:
+    flat = flatten(shader.entry, find_guards(shader.entry.body))
+    if shader.stage == PIXEL:
+        fold_discards(flat)
+    return flat
 
 
 def _entry_attributes(shader: Module, options: DxilOptions, profile: Profile) -> tuple[str, ...]:

@@ -7,11 +7,9 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.nodes import Op
-from wavec.llvm import model
 from wavec.llvm.dxil import features
 from wavec.llvm.dxil.writing.emitter import Emitter
-from wavec.llvm.model import DOUBLE, I32, Value
-from wavec.llvm.writing.instructions import TYPES
+from wavec.llvm.model import DOUBLE, Value
 
 _DIRECT: Final = {
     ops.UMIN: "UMin", ops.UMAX: "UMax", ops.SMIN: "IMin", ops.SMAX: "IMax",
@@ -41,14 +39,7 @@ def _floating(out: Emitter, op: Op, operands: list[Value]) -> Value:
     info, x = op.info, operands[0]
     type = x.type
     if info is ops.DOT:
-        if type is not DOUBLE:
-            return out.mark(out.dx(_DOTS[len(operands)], type, operands), op)
-        count = len(operands) // 2
-        total = out.mark(out.binary("fmul", x, operands[count]), op)
-        for index in range(1, count):
-            terms = [operands[index], operands[count + index], total]
-            total = out.mark(out.dx("FMad", type, terms), op)
-        return total
+        return out.mark(out.dx(_DOTS[len(operands)], type, operands), op)
     if info is ops.FNEG:
         return out.mark(out.binary("fsub", out.target.floating(type, -0.0), x), op)
     if info is ops.POW:
@@ -106,14 +97,6 @@ def _integer(out: Emitter, op: Op, operands: list[Value]) -> Value:
         position = out.binary("sub", out.target.i32(type.size - 1), from_top)
         none = out.target.i32(-1)
         return out.select(out.compare("eq", from_top, none), none, position)
-    if info is ops.UMULHI or info is ops.SMULHI:
-        if op.type.bits == 64:
-            raise out.refuse("the high half of a 64-bit product")
-        wide = I32 if op.type.bits < 32 else model.I64
-        out.survey.unusual_width = out.survey.unusual_width or op
-        a, b = [out.cast("zext" if info is ops.UMULHI else "sext", v, wide) for v in operands]
-        high = out.binary_bits("lshr", out.binary("mul", a, b), op.type.bits)
-        return out.resize(high, TYPES[op.type])
     if info is ops.MAKE_DOUBLE:
         return out.join_words(operands[0], operands[1], DOUBLE)
     if info is ops.IS_RESIDENT:

@@ -62,8 +62,9 @@ def _only_demotes(block: BasicBlock) -> bool:
 
 
 class BodyWriter(Emitter):
-    def __init__(self, target: model.Module, shader: Module, flat: Graph, profile: Profile) -> None:
-        survey = Survey(flat)
+    def __init__(
+        self, target: model.Module, shader: Module, flat: Graph, survey: Survey, profile: Profile
+    ) -> None:
         super().__init__(target, flat, profile, survey, Resources(shader, survey, profile))
         self.flat = flat
         self.quad_grid = shader.quad_grid
@@ -137,7 +138,7 @@ class BodyWriter(Emitter):
     def _is_helper(self) -> model.Value:
         if self.profile.stage != module.PIXEL:
             return self.flag(False)
-        if self.profile.minor >= 6 or self.survey.demotes:
+        if self.profile.minor >= 6 or self.survey.has(ops.DEMOTE):
             self.require(6, "IsHelperLane in a shader that discards")
             return self.dx("IsHelperLane", model.I1, [])
         return self.compare("eq", self.dx("Coverage", I32, []), self.target.i32(0))

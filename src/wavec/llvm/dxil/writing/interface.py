@@ -127,10 +127,11 @@ class Interface:
         else:
             stage_info = int(any(each.system is enums.POSITION for each in outputs))
         sizes = profile.wave_sizes if profile.stage == module.COMPUTE else []
+        uses_view = int(bool(profile.flags & features.VIEW_ID))
         return [
             stage_info, 0, 0, 0,
             *([sizes[0], max(sizes)] if sizes else [0, _WORD]),
-            _bytes([enums.SHADER_KINDS[profile.stage], int(bool(profile.flags & features.VIEW_ID))]),
+            _bytes([enums.SHADER_KINDS[profile.stage], uses_view]),
             _bytes([len(inputs), len(outputs), 0, self.inputs.rows()]),
             self.outputs.rows(),
             *profile.group_size,

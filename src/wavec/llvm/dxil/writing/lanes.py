@@ -84,7 +84,7 @@ def write_lane_operation(out: Emitter, op: Op) -> None:
     elif info in enums.QUAD_SWAPS:
         out.define(op, _call(out, "QuadOp", [operands[0], out.byte(enums.QUAD_SWAPS.index(info))]))
     elif info is ops.QUAD_ANY or info is ops.QUAD_ALL:
-        out.define(op, _quad_vote(out, operands[0], info is ops.QUAD_ALL))
+        out.define(op, out.dx("QuadVote", I1, [operands[0], out.byte(int(info is ops.QUAD_ALL))]))
     else:
         raise out.refuse(f"'{info.name}'")
 
@@ -95,17 +95,6 @@ def _call(out: Emitter, name: str, operands: list[Value]) -> Instruction:
         return out.dx(name, operands[0].type, operands)
     operands[0] = out.cast("zext", operands[0], I32)
     return out.compare("ne", out.dx(name, I32, operands), out.target.i32(0))
-
-
-def _quad_vote(out: Emitter, condition: Value, needs_all: bool) -> Value:
-    if out.profile.minor >= 7:
-        return out.dx("QuadVote", I1, [condition, out.byte(int(needs_all))])
-    own = out.cast("zext", condition, I32)
-    votes = own
-    for direction in range(len(enums.QUAD_SWAPS)):
-        other = out.dx("QuadOp", I32, [own, out.byte(direction)])
-        votes = out.binary("and" if needs_all else "or", votes, other)
-    return out.compare("ne", votes, out.target.i32(0))
 
 
 def _combine(out: Emitter, op: Op, combiner: OpInfo, operands: list[Value]) -> Value:

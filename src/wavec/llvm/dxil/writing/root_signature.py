@@ -214,12 +214,13 @@ class _RootSignature:
 
     def _sampler(self, given: _Arguments) -> None:
         bound = self._bind(given, enums.SAMPLERS, 1, given.visibility())
+        wrap = "texture_address_wrap"
         anisotropy = given.number("maxanisotropy", "16")
         if anisotropy > 16:
             raise given.error("maxAnisotropy is at most 16")
         self.samplers.append([
             given.keyword("filter", _FILTERS, "filter_anisotropic"),
-            *[given.keyword(f"address{axis}", _ADDRESS_MODES, "texture_address_wrap") for axis in "uvw"],
+            *[given.keyword(f"address{axis}", _ADDRESS_MODES, wrap) for axis in "uvw"],
             given.real("miplodbias", "0"),
             anisotropy,
             given.keyword("comparisonfunc", _COMPARISONS, "comparison_less_equal"),

@@ -16,7 +16,7 @@ class Survey:
         self.counted: set[Variable] = set()
         self.comparing: set[Variable] = set()  # samplers, and images that carry one
         self.accessed_outputs: list[Op] = []
-        self.demotes = False
+        self.kinds = [False] * len(ops.TABLE)  # by code, whether the function has such an op
         # The first op on a type whose width is neither 1 nor 32 bits.
         self.unusual_width: Op | None = None
         for block in flat.blocks:
@@ -26,6 +26,13 @@ class Survey:
             for op in block.ops:
                 self._note(op)
 
+    def has(self, info: ops.OpInfo) -> bool:
+        return self.kinds[info.code]
+
+    def may_need_expansion(self) -> bool:
+        rare = (ops.UMULHI, ops.SMULHI, ops.QUAD_ANY, ops.QUAD_ALL)
+        return self.unusual_width is not None or any(self.has(info) for info in rare)
+
     def _note(self, op: Op) -> None:
         bits = op.type.bits
         for arg in op.args:
@@ -33,12 +40,11 @@ class Survey:
             if isinstance(arg, (Result, Variable)):
                 self.used.add(arg)
         info = op.info
+        self.kinds[info.code] = True
         if info.flags & ops.IMPURE:
             for result in op.results:
                 bits |= result.type.bits
-            if info is ops.DEMOTE:
-                self.demotes = True
-            elif op.args and op.args[0].type is types.REF:
+            if op.args and op.args[0].type is types.REF:
                 self._note_access(op, variable_of(op.args[0]))
         if bits & ~33 and self.unusual_width is None:
             self.unusual_width = op

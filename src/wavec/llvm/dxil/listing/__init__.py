@@ -1,0 +1,1 @@
+"""A container as text, in the form of DXC's disassembly."""
