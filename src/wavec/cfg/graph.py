@@ -30,13 +30,14 @@ class BasicBlock:
         self.name = name
         self.index = -1  # in `Graph.blocks`
         self.phis: list[Phi] = []
-        self.ops: list[Op] = []  # no constructs and no terminators
+        self.ops: list[Op] = []  # none of them jumps out of the block
         self.ending = GOTO
         self.operands: list[Value] = []
         self.cases: list[list[int]] = []
         self.successors: list[BasicBlock] = []
         self.predecessors: list[BasicBlock] = []  # a switch is listed once for each case value
         self.location: Location | None = None  # of the ending
+        self.anchors: list[BasicBlock] = []  # it lies in every loop that one of these does
 
         # The constructs that a flattened block came from.
         self.loop: Construct | None = None  # the innermost around it

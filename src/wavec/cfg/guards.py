@@ -7,8 +7,9 @@ together. A guard is a branch back into the loop that is never taken, and that n
 
 from __future__ import annotations
 
+from wavec.analysis.effects import flags_of
 from wavec.ir import ops
-from wavec.ir.nodes import Call, Construct, Jump, Op
+from wavec.ir.nodes import Construct, Jump, Op
 
 Guards = dict[Op, list[Construct]]  # for a terminator, the loops to branch back to, innermost first
 
@@ -29,9 +30,7 @@ def find_guards(body: Construct, every_exit: bool = False) -> Guards:
 
 
 def _is_convergent(op: Op) -> bool:
-    if not op.info.flags & ops.CONVERGENT:
-        return False
-    return op.callee.convergent if isinstance(op, Call) else True
+    return bool(flags_of(op) & ops.CONVERGENT)
 
 
 class _Finder:

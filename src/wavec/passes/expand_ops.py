@@ -144,7 +144,7 @@ def wave_multi_prefix(b: SsaBuilder, op: Op) -> list[Value]:
     active = b.multi(ops.WAVE_BALLOT, I32, 4, [TRUE])
     mask = [b.binary(ops.AND, active[index], op.args[1 + index]) for index in range(4)]
     own_lane = b.op(ops.LANE_INDEX, I32, [])
-    total, lane = b.slot(_identity(combiner, op.type)), b.slot(word(0))
+    total, lane = b.slot(identity_of(combiner, op.type)), b.slot(word(0))
     loop = b.open_loop([total, lane])
     done = b.open_if(b.compare(ops.EQ, lane.value, b.op(ops.WAVE_SIZE, I32, [])))
     b.exit(loop)
@@ -162,7 +162,7 @@ def wave_multi_prefix(b: SsaBuilder, op: Op) -> list[Value]:
     return [total.value]
 
 
-def _identity(combiner: OpInfo, type: Type) -> Const:
+def identity_of(combiner: OpInfo, type: Type) -> Const:
     if combiner is ops.AND or combiner is ops.UMIN:
         return const_bits(type, -1)
     if combiner is ops.SMIN or combiner is ops.SMAX:

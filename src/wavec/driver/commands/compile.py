@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import sys
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
-from wavec.driver import status
-from wavec.driver.compilation import Compilation
 from wavec.driver.flags import Arguments, Flag, FlagTable
-from wavec.driver.formats import Format, Input, format_named, format_of_path
+from wavec.driver.formats import Format, format_named, format_of_path
 from wavec.driver.output_flags import OUTPUT_FLAGS, apply_output_flags
+from wavec.driver.pass_flags import PASS_FLAGS, run_observed
 from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from
 from wavec.driver.streams import STANDARD_STREAM, make_rule, protect_inputs, write_output
-from wavec.support.diagnostics import UsageError, error_at
-
-if TYPE_CHECKING:
-    from wavec.passes.manager import PassObserver
+from wavec.support.diagnostics import UsageError
 
 FLAGS: Final = FlagTable(
     "IN -o OUT [FLAGS]",
@@ -24,10 +19,7 @@ FLAGS: Final = FlagTable(
         FROM,
         Flag("--to", "FORMAT", "the output's format, where its extension does not tell"),
         Flag("--depfile -MF", "FILE", "write the files that OUT depends on, for Make or Ninja"),
-        Flag("--verify", "", "run the shader before and after each pass, and compare"),
-        Flag("--print-after", "PASS", "print the IR after that pass, on standard error"),
-        Flag("--print-after-all", "", "print the IR after each pass"),
-        Flag("--time-passes", "", "print the time that each pass takes"),
+        *PASS_FLAGS,
         *OUTPUT_FLAGS,
         *SOURCE_FLAGS,
     ],
@@ -46,49 +38,13 @@ def run(arguments: Arguments) -> int:
     apply_output_flags(arguments, compilation)
     file = input_from(arguments, path)
 
-    doubt = ""
-    if arguments.has("--verify"):
-        content, doubt = _compile_verified(arguments, compilation, file, target)
-    else:
-        content = _compile(arguments, compilation, file, target)
+    content, result = run_observed(
+        arguments, compilation, lambda: compilation.compile(file, target)
+    )
     write_output(output, content)
     if depfile:
         write_output(depfile, make_rule(output, [path, *compilation.dependencies]))
-    if doubt:
-        print(f"wavec: --verify is inconclusive: {doubt}", file=sys.stderr)
-        return status.INCONCLUSIVE
-    return status.DONE
-
-
-def _compile(
-    arguments: Arguments,
-    compilation: Compilation,
-    file: Input,
-    target: Format,
-    verifier: PassObserver | None = None,
-) -> bytes | str:
-    print_after = arguments.values("--print-after")
-    print_all, timed = arguments.has("--print-after-all"), arguments.has("--time-passes")
-    if not (print_after or print_all or timed or verifier):
-        return compilation.compile(file, target)
-    from wavec.driver.observers import Observers
-
-    with Observers(print_after, print_all, timed, verifier) as compilation.observer:
-        return compilation.compile(file, target)
-
-
-def _compile_verified(
-    arguments: Arguments, compilation: Compilation, file: Input, target: Format
-) -> tuple[bytes | str, str]:
-    """The output, and the reason why it could not be verified or ""."""
-    from wavec.check.verify import PassChangedResult, Verifier
-
-    verifier = Verifier()
-    try:
-        content = _compile(arguments, compilation, file, target, verifier)
-    except PassChangedResult as change:
-        raise error_at(None, str(change)) from None
-    return content, verifier.inconclusive or ""
+    return result
 
 
 def _target(arguments: Arguments, output: str) -> Format:

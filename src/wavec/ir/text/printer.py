@@ -41,14 +41,14 @@ from wavec.support.source import Location
 
 
 def print_module(module: Module, locations: bool = True) -> str:
-    printer = _Printer(locations)
+    printer = Printer(locations)
     printer.module(module)
     return "\n".join(printer.lines) + "\n"
 
 
 def print_function(function: Function, locations: bool = True) -> str:
     """One function, without the declarations that it refers to."""
-    printer = _Printer(locations)
+    printer = Printer(locations)
     printer.function(function)
     return "\n".join(printer.lines) + "\n"
 
@@ -113,7 +113,7 @@ class _Names:
         return text
 
 
-class _Printer:
+class Printer:
     def __init__(self, locations: bool) -> None:
         self.locations = locations
         self.lines: list[str] = []
@@ -280,7 +280,8 @@ class _Printer:
         for op in region.ops:
             self.op(op, owner, indent + "  ")
 
-    def op(self, op: Op, owner: Construct, indent: str) -> None:
+    def line(self, op: Op, owner: Construct) -> str:
+        """An op without its regions."""
         words = [self.definitions(op.values()), "="] if op.values() else []
         words += [word for word in self.operation(op, owner) if word]
         words += _words(spelling.OP_FLAGS, op.flags)
@@ -290,7 +291,10 @@ class _Printer:
             words += _setting("imm", op.imm)
         if isinstance(op, Construct):
             words += [word for word, hint in spelling.HINTS.items() if hint == op.hint]
-        line = " ".join(words + self.location(op.location))
+        return " ".join(words + self.location(op.location))
+
+    def op(self, op: Op, owner: Construct, indent: str) -> None:
+        line = self.line(op, owner)
         if isinstance(op, Construct):
             self.regions(line, op, indent)
         else:

@@ -66,6 +66,7 @@ class LocalMemory:
         self.constant_space = 0
         self.private_globals = True  # a global can be private to a lane, as in DXIL
         self.ordering = "seq_cst"
+        self.sync_scope = ""
         # Functions of one module must share the entries that are globals.
         self.arrays: dict[tuple[Variable, types.Type], model.Value] = {}
 
@@ -163,6 +164,7 @@ class LocalMemory:
             pair = out.target.literal_struct([type, model.I1])
             instruction = out.emit(Instruction("cmpxchg", pair, operands))
             instruction.own_detail().orderings = (self.ordering, self.ordering)
+            instruction.detail.sync_scope = self.sync_scope
             return out.extract(instruction, 0)
         if type.kind == model.FLOATING and out.target.typed_pointers:
             if op.info is not ops.ATOMIC_EXCHANGE:
@@ -173,19 +175,38 @@ class LocalMemory:
                 out.cast("bitcast", pointer, retyped),
                 out.cast("bitcast", operands[1], integer),
             ]
-        instruction = out.emit(Instruction("atomicrmw", operands[1].type, operands))
         combiner = op.info.combiner
-        instruction.predicate = "xchg" if combiner is None else ATOMIC_OPERATIONS[combiner]
+        operation = "xchg" if combiner is None else ATOMIC_OPERATIONS[combiner]
+        return out.cast(
+            "bitcast", self.read_modify_write(operation, operands[0], operands[1]), type
+        )
+
+    def read_modify_write(
+        self, operation: str, pointer: model.Value, value: model.Value
+    ) -> Instruction:
+        instruction = self.out.emit(Instruction("atomicrmw", value.type, [pointer, value]))
+        instruction.predicate = operation
         instruction.own_detail().orderings = (self.ordering,)
-        return out.cast("bitcast", instruction, type)
+        instruction.detail.sync_scope = self.sync_scope
+        return instruction
+
+    def whole(self, variable: Variable) -> model.Value:
+        """The address of a variable whose scalars have one type."""
+        return self._array(variable, _stored(scalar_types(variable.content)[0].type))
+
+    def _array(self, variable: Variable, stored: types.Type) -> model.Value:
+        array = self.arrays.get((variable, stored))
+        if array is None:
+            array = self.arrays[variable, stored] = self._declare(variable, stored)
+        return array
 
     def _element(
         self, variable: Variable, stored: types.Type, start: model.Value, step: int
     ) -> model.Value:
         out = self.out
-        array = self.arrays.get((variable, stored))
-        if array is None:
-            array = self.arrays[variable, stored] = self._declare(variable, stored)
+        array = self._array(variable, stored)
+        if isinstance(variable.content, ScalarType) and not out.target.typed_pointers:
+            return array
         index = start
         if isinstance(start, model.IntConstant):
             index = out.target.i32(start.value + step)

@@ -1,0 +1,63 @@
+"""`wavec cfg`: draw a shader's control flow."""
+
+from __future__ import annotations
+
+import os
+from typing import Final
+
+from wavec.cfg.drawing import draw
+from wavec.driver import status
+from wavec.driver.compilation import LEVELS
+from wavec.driver.flags import Arguments, Flag, FlagTable
+from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from
+from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
+from wavec.support.diagnostics import UsageError, error_at
+
+_PICTURES: Final = ("dot", "svg")
+
+FLAGS: Final = FlagTable(
+    "IN [-o OUT.svg | -o OUT.dot] [FLAGS]",
+    [
+        Flag("-o --output", "FILE", "where to write; the default, `-`, is standard output"),
+        FROM,
+        Flag("--to", "FORMAT", "dot or svg, where the extension does not tell; the default is dot"),
+        Flag("-O", "LEVEL", "optimize first: 0 to 3, or s; by default the input is drawn as it is"),
+        Flag("--all-ops", "", "leave out none of a block's arithmetic"),
+        *SOURCE_FLAGS,
+    ],
+)
+
+
+def run(arguments: Arguments) -> int:
+    path = arguments.only_input()
+    output = arguments.value("-o", STANDARD_STREAM)
+    extension = "dot" if output == STANDARD_STREAM else os.path.splitext(output)[1][1:].lower()
+    picture = arguments.choice("--to", _PICTURES, extension)
+    if picture not in _PICTURES:
+        raise UsageError(
+            f"cannot tell the format of '{output}'; end it in .svg or .dot, or use --to"
+        )
+    protect_inputs([path], [output])
+    compilation = compilation_from(arguments)
+    compilation.level = arguments.choice("-O", LEVELS)
+    module = compilation.read(input_from(arguments, path))
+    if compilation.level:
+        compilation.optimize(module)
+    dot = compilation.step(lambda: draw(module, arguments.has("--all-ops")))
+    write_output(output, dot if picture == "dot" else _render(dot))
+    return status.DONE
+
+
+def _render(dot: str) -> str:
+    import graphviz
+
+    try:
+        svg: str = graphviz.pipe_string("dot", "svg", dot, encoding="utf-8", quiet=True)
+    except graphviz.ExecutableNotFound:
+        message = (
+            "SVG needs Graphviz's `dot`, which is not on PATH; install it, or write a .dot file"
+        )
+        raise error_at(None, message) from None
+    except graphviz.CalledProcessError as failure:
+        raise error_at(None, f"Graphviz's `dot` failed: {failure.stderr}".strip()) from None
+    return svg
