@@ -49,10 +49,6 @@ def read_container(data: bytes, path: str = "<input>") -> dict[str, Span]:
     return parts
 
 
-def is_signed(data: bytes) -> bool:
-    return data[4:_SIGNED_FROM] == validator_hash(data[_SIGNED_FROM:])
-
-
 def program_part(kind: int, shader_model: tuple[int, int], bitcode: bytes) -> bytes:
     """The content of a DXIL or STAT part."""
     version = kind << 16 | shader_model[0] << 4 | shader_model[1]
