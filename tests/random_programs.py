@@ -62,7 +62,7 @@ def random_module(seed, calls=True, private_memory=True):
         helper.body.add_result(I32)
         _Writer(rng, module, helper).write(4)
         module.functions.append(helper)
-    _Writer(rng, module, module.entry).write(rng.randint(6, 24))
+    _Writer(rng, module, module.entry).write(rng.randint(10, 30))
     return module
 
 
@@ -97,7 +97,7 @@ class _Writer:
         self.loops = []  # each open loop's frame and counter
         self.recipes = []  # the seeds of expressions, to repeat them
         self.indexes_freely = rng.random() < 0.5
-        self.wave_share = rng.choice([0, 0.1, 0.3])
+        self.wave_share = rng.choice([0, 0.2, 0.5])
 
     def write(self, size):
         b = self.b
@@ -170,7 +170,7 @@ class _Writer:
 
     def statements(self, may_jump=True):
         for _ in range(self.rng.randint(0, 3)):
-            if self.b.reachable and self.budget > 0:
+            if self.b.reachable:
                 self.statement()
         if self.b.reachable and may_jump and self.rng.random() < 0.3:
             self.jump()
@@ -178,9 +178,14 @@ class _Writer:
     def statement(self):
         b, rng = self.b, self.rng
         self.budget -= 1
-        roll = rng.random() * (1 if len(b.frames) < 6 else 0.5)
-        if roll < 0.25:
+        roll = rng.random() * (1 if len(b.frames) < 6 and self.budget > 0 else 0.5)
+        if roll < 0.1:
             b.write(rng.choice(self.words), self.expression())
+        elif roll < 0.25:
+            slot = rng.choice(self.words)
+            b.write(
+                slot, b.binary(ops.ADD, b.binary_bits(ops.MUL, slot.value, 3), self.expression())
+            )
         elif roll < 0.35:
             b.write(rng.choice(self.flags), rng.choice([TRUE, FALSE, self.test(rng, 1)]))
         elif roll < 0.47 or (roll < 0.5 and not self.callees):

@@ -9,7 +9,7 @@ from time import perf_counter
 from wavec.driver.flags import parse_choice
 from wavec.ir.module import Module
 from wavec.ir.text.printer import print_module
-from wavec.passes.manager import PASSES, PassObserver
+from wavec.passes.manager import FUSED, PASSES, PassObserver
 
 
 class Observers:
@@ -23,6 +23,7 @@ class Observers:
         verifier: PassObserver | None = None,
     ) -> None:
         self._print_after = {parse_choice("--print-after", name, PASSES) for name in print_after}
+        self._prints_fused = not self._print_after.isdisjoint(FUSED)
         self._print_after_all = print_after_all
         self._time_passes = time_passes
         self._verifier = verifier
@@ -38,7 +39,8 @@ class Observers:
     def after(self, name: str, module: Module) -> None:
         self._seconds[name] += perf_counter() - self._started
         self._runs[name] += 1
-        if self._print_after_all or name in self._print_after:
+        wanted = name in self._print_after or (name == "simplify" and self._prints_fused)
+        if self._print_after_all or wanted:
             print(f"; after {name}\n{print_module(module)}", file=sys.stderr)
         if self._verifier is not None:
             self._verifier.after(name, module)
@@ -49,7 +51,8 @@ class Observers:
     def __exit__(self, error_type: object, *details: object) -> None:
         if error_type is not None:
             return
-        for name in sorted(self._print_after - self._runs.keys()):
+        ran = {*self._runs, *(FUSED if "simplify" in self._runs else ())}
+        for name in sorted(self._print_after - ran):
             print(f"wavec: note: the pass '{name}' did not run", file=sys.stderr)
         if self._time_passes:
             rows = [(name, self._runs[name], seconds) for name, seconds in self._seconds.items()]

@@ -70,7 +70,7 @@ def constant_text(value: Const) -> str:
     if type is BOOL:
         return "true" if value.bits else "false"
     if not type.is_float:
-        small = -0x10000 < value.signed() < 0x10000
+        small = abs(value.signed()) < 0x7F0000
         digits = str(value.signed()) if small else hex(value.bits)
         return digits if type is I32 else f"{digits}:{type.name}"
     number = float(value.number())
