@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from wavec.driver.compilation import Compilation
+from wavec.driver.formats import Input
 from wavec.ir.module import Module
+
+
+def read(file: Input, compilation: Compilation) -> Module:
+    from wavec.spirv.reader import read_spirv
+
+    return read_spirv(file.data, file.path, compilation.source.entry, compilation.source.stage)
 
 
 def write(module: Module, compilation: Compilation) -> bytes:
