@@ -1,0 +1,191 @@
+"""jump-threading: sends a jump straight on, where its operands decide the branch that follows.
+
+This takes the "done" flag out of a loop. The code that set the flag then leads only out of the
+loop, so it is moved after it, and runs once instead of in each iteration that a lane leaves.
+
+Legality: a threaded lane skips joins. So there may be no convergent op, atomic or fence in the
+code that is copied, nor in the constructs whose joins are skipped, unless all their lanes go the
+same way. Without that rule, the wave operations of a waterfall loop end up after the loop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from wavec.analysis.effects import flags_of
+from wavec.analysis.uniformity import Uniformity
+from wavec.ir import ops
+from wavec.ir.editing import Cloner, apply_replacements, replace, truncate_dead_tails, walk
+from wavec.ir.folding import chosen_arm, fold
+from wavec.ir.module import Module
+from wavec.ir.nodes import Const, Construct, Function, Jump, Op, Region, Value
+from wavec.ir.types import REF
+
+_MOST_COPIES: Final = 4
+_MOST_STEPS: Final = 24
+
+
+class Thread:
+    """The way from a jump to the first jump after a branch that it decides."""
+
+    def __init__(self, region: Region, start: Jump) -> None:
+        self.region = region  # which `start` ends
+        self.jumps = [start]
+        self.copies: list[Op] = []  # take the place of `start`
+        self.skipped = start.target  # the outermost construct whose join is skipped
+
+
+def _needs_company(op: Op) -> bool:
+    """An atomic counts, since a lane that takes a lock must not then wait for the others."""
+    flags = flags_of(op)
+    is_atomic = bool(flags & ops.READS and flags & ops.WRITES)
+    return is_atomic or bool(flags & (ops.CONVERGENT | ops.ORDERS | ops.DEMOTES))
+
+
+class Legality:
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self._uniformity: Uniformity | None = None
+        self._sensitive: dict[Construct, bool] = {}
+
+    def allows(self, thread: Thread) -> bool:
+        skipped = thread.skipped
+        if skipped not in self._sensitive:
+            self._sensitive[skipped] = any(_needs_company(op) for op in walk(skipped))
+        if not self._sensitive[skipped] and not any(_needs_company(op) for op in thread.copies):
+            return True
+        if self._uniformity is None:
+            self._uniformity = Uniformity(self._function)
+        uniformity = self._uniformity
+        return not any(uniformity.is_partial(jump) for jump in thread.jumps)
+
+
+def may_thread(thread: Thread, legality: Legality) -> bool:
+    return legality.allows(thread)
+
+
+def jump_threading(module: Module, rule: Callable[[Thread, Legality], bool] = may_thread) -> bool:
+    """Returns whether anything changed."""
+    changed = False
+    for function in module.functions:
+        finder = _Finder(function)
+        legality = Legality(function)
+        threads = [thread for thread in finder.threads() if rule(thread, legality)]
+        if threads:
+            for thread in threads:
+                thread.region.ops[-1:] = thread.copies
+            truncate_dead_tails(function.body)
+            for thread in threads:
+                if _move_out_of_loop(thread, finder):
+                    apply_replacements(function.body)
+            changed = True
+    return changed
+
+
+class _Finder:
+    def __init__(self, function: Function) -> None:
+        self.places: dict[Construct, tuple[Region, int]] = {}
+        self.starts: list[Thread] = []
+        self.survey(function.body)
+
+    def survey(self, construct: Construct) -> None:
+        for region in construct.regions:
+            for index, op in enumerate(region.ops):
+                if isinstance(op, Construct):
+                    self.places[op] = (region, index)
+                    self.survey(op)
+                elif isinstance(op, Jump) and any(isinstance(arg, Const) for arg in op.args):
+                    self.starts.append(Thread(region, op))
+
+    def threads(self) -> list[Thread]:
+        return [thread for thread in self.starts if self.follow(thread)]
+
+    def follow(self, thread: Thread) -> bool:
+        """Run on from the thread's start, copying what does not fold."""
+        cloner = Cloner()
+        entered: set[Construct] = set()
+        decided = went_round = False
+        body: list[Op] = [thread.jumps[0]]
+        index = 0
+        for _ in range(_MOST_STEPS):
+            op = body[index]
+            index += 1
+            args = [cloner.value(arg) for arg in op.args]
+            if isinstance(op, Jump):
+                target, is_exit = op.target, op.info is ops.EXIT
+                thread.jumps.append(op)
+                if (went_round and not is_exit) or not (decided or target in self.places):
+                    break
+                if target not in entered:
+                    if decided:
+                        thread.copies.append(Jump(op.info, target, args, op.location))
+                        return True
+                    thread.skipped = target
+                for position, value in enumerate(target.results if is_exit else target.params):
+                    cloner.values[value] = args[position]
+                if is_exit:
+                    region, index = self.places[target]
+                    body, index = region.ops, index + 1
+                else:
+                    body, index, went_round = target.regions[0].ops, 0, True
+            elif isinstance(op, Construct) and op.info is not ops.LOOP:
+                arm = 0
+                if args:
+                    selector = args[0]
+                    if not isinstance(selector, Const):
+                        break
+                    arm, decided = chosen_arm(op, selector), True
+                entered.add(op)
+                body, index = op.regions[arm].ops, 0
+            elif op.info.flags & ops.CONTROL or not _copy(op, args, cloner, thread.copies):
+                break
+        return False
+
+
+def _copy(op: Op, args: list[Value], cloner: Cloner, copies: list[Op]) -> bool:
+    known = fold(op.info, op.type, args)
+    if known is None:
+        copies.append(cloner.op(op))
+    else:
+        cloner.values[op] = known
+    return len(copies) <= _MOST_COPIES
+
+
+def _move_out_of_loop(thread: Thread, finder: _Finder) -> bool:
+    """If the thread is now its loop's only exit, move the code before it to after the loop."""
+    jump, region = thread.copies[-1], thread.region
+    assert isinstance(jump, Jump)
+    loop = jump.target
+    if loop.info is not ops.LOOP or jump.info is not ops.EXIT or region is loop.regions[0]:
+        return False
+    inside = walk(loop)
+    exits = [op for op in inside if isinstance(op, Jump) and op.target is loop]
+    outer = finder.places[loop][0].ops
+    if [op for op in exits if op.info is ops.EXIT] != [jump] or loop not in outer:
+        return False
+    moved: list[Op] = []
+    for op in region.ops[:-1]:
+        moved += [op, *walk(op)] if isinstance(op, Construct) else [op]
+    leaving = set(moved)
+    if not moved or any(isinstance(op, Jump) and op.target not in leaving for op in moved):
+        return False
+    staying = {value for op in [loop, *inside] if op not in leaving for value in _defined_by(op)}
+    needed = list({arg: None for op in [*moved, jump] for arg in op.args if arg in staying})
+    if any(value.type is REF for value in needed):
+        return False
+    results, loop.results = loop.results, []
+    carried: dict[Value, Value] = {v: loop.add_result(v.type, v.name) for v in needed}
+    for op in moved:
+        op.args = [carried.get(arg, arg) for arg in op.args]
+    for index, result in enumerate(results):
+        replace(result, carried.get(jump.args[index], jump.args[index]))
+    jump.args = needed
+    after = outer.index(loop) + 1
+    outer[after:after] = region.ops[:-1]
+    region.ops = [jump]
+    return True
+
+
+def _defined_by(op: Op) -> list[Value]:
+    return [*op.values(), *op.params] if isinstance(op, Construct) else op.values()

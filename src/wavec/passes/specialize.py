@@ -1,0 +1,42 @@
+"""specialize: gives each specialization constant a number, for targets that have none."""
+
+from __future__ import annotations
+
+from wavec.ir.editing import walk
+from wavec.ir.folding import specialized
+from wavec.ir.layout import ArrayType, MemoryType, StructType
+from wavec.ir.module import Module
+from wavec.ir.nodes import SpecConstant, SpecExpression, Value
+
+
+def specialize(module: Module, overrides: dict[int, int] | None = None) -> None:
+    """`overrides` has bits by specialization id; the rest take their defaults. Nothing is
+    folded, so run this before the optimizer."""
+    if not module.spec_constants:
+        return
+    chosen = {} if overrides is None else overrides
+    _settle(module.group_size, chosen)
+    for variable in module.variables:
+        _settle(variable.initializer, chosen)
+        _settle_lengths(variable.content, chosen)
+    for function in module.functions:
+        for op in walk(function.body):
+            _settle(op.args, chosen)
+    module.spec_constants = []
+
+
+def _settle(values: list[Value], overrides: dict[int, int]) -> None:
+    for index, value in enumerate(values):
+        if isinstance(value, (SpecConstant, SpecExpression)):
+            values[index] = specialized(value, overrides)
+
+
+def _settle_lengths(type: MemoryType, overrides: dict[int, int]) -> None:
+    if isinstance(type, ArrayType):
+        if type.spec_length is not None:
+            type.length = specialized(type.spec_length, overrides).bits
+            type.spec_length = None
+        _settle_lengths(type.element, overrides)
+    elif isinstance(type, StructType):
+        for member in type.members:
+            _settle_lengths(member.type, overrides)
