@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from wavec.driver.compilation import Compilation
+from wavec.driver.formats import Input
 from wavec.ir.module import Module
+
+
+def read(file: Input, compilation: Compilation) -> Module:
+    from wavec.llvm.dxil.reading.module import read_dxil
+
+    return read_dxil(file.data, file.path)
 
 
 def write(module: Module, compilation: Compilation) -> bytes:

@@ -32,6 +32,8 @@ class Pointer:
         self.terms: list[tuple[Value, int]] = []
         self.offset = 0
         self.element: Value | None = None  # which resource of an array
+        self.is_uniform = False  # `element` is promised to be the same in all lanes
+        self.record: Value | None = None  # the element of a structured buffer that it is within
         self.is_counter = False  # it is the buffer's counter, not its content
 
     def moved(self, offset: int) -> Pointer:
@@ -39,6 +41,8 @@ class Pointer:
         pointer.terms = list(self.terms)
         pointer.offset = self.offset + offset
         pointer.element = self.element
+        pointer.is_uniform = self.is_uniform
+        pointer.record = self.record
         pointer.is_counter = self.is_counter
         return pointer
 
@@ -81,27 +85,30 @@ class Pointer:
 def cell_of(variable: Variable) -> Type | None:
     """None for raw memory."""
     content = variable.content
-    if isinstance(content, ArrayType):
+    while isinstance(content, ArrayType):
         content = content.element
     return content.type if isinstance(content, ScalarType) else None
 
 
-def _ref(b: Builder, pointer: Pointer) -> Value:
+def ref_of(b: Builder, pointer: Pointer) -> Value:
     variable = pointer.variable
     if pointer.is_counter or bool(variable.shape) != (pointer.element is not None):
         raise error_at(b.location, f"this access to '{variable.name}' is not supported")
     if pointer.element is None:
         return variable
     handle = b.emit(ops.HANDLE, REF, [variable, pointer.element])
-    handle.flags = 0 if isinstance(pointer.element, Const) else NON_UNIFORM
+    handle.flags = 0 if pointer.is_uniform or isinstance(pointer.element, Const) else NON_UNIFORM
     return handle
 
 
-def _path(b: Builder, pointer: Pointer) -> list[Value]:
+def path_of(b: Builder, pointer: Pointer) -> list[Value]:
     content = pointer.variable.content
+    path: list[Value] = []
+    if pointer.record is not None and isinstance(content, ArrayType):
+        path, content = [pointer.record], content.element
     if isinstance(content, ScalarType):
-        return []
-    return [pointer.index(b, content.stride if isinstance(content, ArrayType) else 1)]
+        return path
+    return [*path, pointer.index(b, content.stride if isinstance(content, ArrayType) else 1)]
 
 
 def _unit(b: Builder, pointer: Pointer, type: Type, alignment: int) -> Type:
@@ -124,11 +131,11 @@ def load(
     """`count` scalars of one type that follow each other."""
     unit = _unit(b, pointer, type, alignment)
     if unit is type and count <= 4 and cell_of(pointer.variable) is None:
-        return b.load(_ref(b, pointer), _path(b, pointer), type, count)
+        return b.load(ref_of(b, pointer), path_of(b, pointer), type, count)
     step = size_of(unit)
     per_scalar = size_of(type) // step
     parts = [
-        b.load(_ref(b, pointer), _path(b, pointer.moved(index * step)), unit)[0]
+        b.load(ref_of(b, pointer), path_of(b, pointer.moved(index * step)), unit)[0]
         for index in range(count * per_scalar)
     ]
     return [join(b, parts[i : i + per_scalar], type) for i in range(0, len(parts), per_scalar)]
@@ -141,12 +148,12 @@ def store(b: Builder, pointer: Pointer, values: list[Value], alignment: int = 0)
         raise error_at(b.location, f"'{pointer.variable.name}' is constant, and cannot be written")
     unit = _unit(b, pointer, type, alignment)
     if unit is type and len(values) <= 4 and cell_of(pointer.variable) is None:
-        b.store(_ref(b, pointer), _path(b, pointer), values)
+        b.store(ref_of(b, pointer), path_of(b, pointer), values)
         return
     step = size_of(unit)
     parts = [part for value in values for part in split(b, value, unit, size_of(type) // step)]
     for index, part in enumerate(parts):
-        b.store(_ref(b, pointer), _path(b, pointer.moved(index * step)), [part])
+        b.store(ref_of(b, pointer), path_of(b, pointer.moved(index * step)), [part])
 
 
 def atomic(b: Builder, info: ops.OpInfo, pointer: Pointer, operands: list[Value]) -> Value:
@@ -158,4 +165,4 @@ def atomic(b: Builder, info: ops.OpInfo, pointer: Pointer, operands: list[Value]
         message = f"an atomic on part of '{pointer.variable.name}' as {type.name} is not supported"
         raise error_at(b.location, message)
     values = [reinterpret(b, operand, cell) for operand in operands]
-    return reinterpret(b, b.atomic(info, _ref(b, pointer), _path(b, pointer), values), type)
+    return reinterpret(b, b.atomic(info, ref_of(b, pointer), path_of(b, pointer), values), type)

@@ -64,6 +64,13 @@ def read_program(source: model.Module, entry: model.Function, is_whole: bool = T
     return program
 
 
+def set_group_size(module: Module, extents: list[int]) -> None:
+    if not 0 < extents[0] * extents[1] * extents[2] <= _MAX_THREADS:
+        at = module.entry.body.location
+        raise error_at(at, f"a group must have 1 to {_MAX_THREADS} threads")
+    module.group_size = [word(extent) for extent in extents]
+
+
 def _read_dispatch(entry: model.Function, module: Module) -> None:
     extents = [_DEFAULT_KERNEL_THREADS if entry.convention in KERNEL_CONVENTIONS else 1, 1, 1]
     most = (entry.attributes.string("amdgpu-flat-work-group-size") or "").rpartition(",")[2]
@@ -73,9 +80,7 @@ def _read_dispatch(entry: model.Function, module: Module) -> None:
         stated = [field.value for field in node.operands if isinstance(field, model.IntConstant)]
         if kind == "reqd_work_group_size" and len(stated) == 3:
             extents = stated
-    if not 0 < extents[0] * extents[1] * extents[2] <= _MAX_THREADS:
-        raise error_at(entry.location, f"a group must have 1 to {_MAX_THREADS} threads")
-    module.group_size = [word(extent) for extent in extents]
+    set_group_size(module, extents)
     features = (entry.attributes.string("target-features") or "").split(",")
     module.wave_sizes = [size for size in (32, 64) if f"+wavefrontsize{size}" in features][:1]
 

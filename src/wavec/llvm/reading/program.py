@@ -65,7 +65,7 @@ class Program:
         self.variables: dict[model.Value, Variable] = {}
         self.instances: list[Instance] = []  # of the functions that are called
         self._instances: dict[tuple[model.Function, tuple[Variable, ...]], Instance] = {}
-        self._builtins: dict[str, Variable] = {}
+        self.builtins: dict[str, Variable] = {}
 
     def add(self, variable: Variable) -> Variable:
         self.module.variables.append(variable)
@@ -80,12 +80,12 @@ class Program:
 
     def builtin(self, name: str) -> Variable:
         """The input for a builtin that is a scalar or a vector."""
-        variable = self._builtins.get(name)
+        variable = self.builtins.get(name)
         if variable is None:
             scalar, _, count = BUILTINS[name].partition("x")
             element = plain_scalar(_BUILTIN_SCALARS[scalar])
             content: MemoryType = VectorType(element, int(count)) if count else element
-            variable = self._builtins[name] = self.add(Variable(name, INPUT, content))
+            variable = self.builtins[name] = self.add(Variable(name, INPUT, content))
             variable.varying = Varying(name)
         return variable
 

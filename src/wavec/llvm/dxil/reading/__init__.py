@@ -1,0 +1,1 @@
+"""From DXIL to the IR."""
