@@ -278,6 +278,7 @@ def test_the_rule_fires_and_keeps_edge_values(line):
                 if after is None:
                     continue
                 fired += 1
+                assert rule.may_match(*map(patterns.outline, (before.args[0], before.args[-1])))
                 assert after.type is before.type
                 if isinstance(after, Op):
                     check_signature(after)

@@ -59,6 +59,9 @@ class ValueTable:
         self._hidden: list[Op | None] = []
         self._scopes: list[tuple[int, int]] = []
 
+    def clear(self) -> None:
+        self.facts, self._ops, self._keys, self._hidden = {}, {}, [], []
+
     def open_scope(self) -> None:
         self._scopes.append((len(self._keys), len(self.facts)))
 

@@ -19,6 +19,7 @@ from wavec.passes.patterns import (
     has_shape,
     leaf_value,
     operand_values,
+    outline,
     parse_rule,
     result_type,
 )
@@ -51,10 +52,12 @@ def combine(op: Op, rewriter: Rewriter, out: list[Op]) -> Value | None:
     """The value that takes the place of an arithmetic op, if a rule applies."""
     if op.info.flags & ops.COMMUTES and isinstance(op.args[0], Const):
         op.args.reverse()
+    first, last = outline(op.args[0]), outline(op.args[-1])
     for rule in rules_for(op.info):
-        value = try_rule(rule, op, rewriter, out)
-        if value is not None:
-            return value
+        if rule.may_match(first, last):
+            value = try_rule(rule, op, rewriter, out)
+            if value is not None:
+                return value
     return None
 
 

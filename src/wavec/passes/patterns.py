@@ -20,6 +20,10 @@ TRUTH: Final = 5
 WIDTH: Final = 6
 PREDICATE: Final = 7  # of a float constant, in a condition
 
+# An operand's outline is the code of its operation, or one of these.
+_ANYTHING: Final = -1
+_A_CONSTANT: Final = -2
+
 Bindings = dict[str, Value]
 
 
@@ -65,6 +69,27 @@ class Rule:
         self.result = result
         self.condition = condition
         self.fast = fast
+        # What the first and the last operand must be, so that most rules are ruled out at once.
+        self.first_outline = _term_outline(pattern.operands[0])
+        self.last_outline = _term_outline(pattern.operands[-1])
+
+    def may_match(self, first: int, last: int) -> bool:
+        """For an op whose first and last operands have these outlines."""
+        if self.first_outline != first and self.first_outline != _ANYTHING:
+            return False
+        return self.last_outline == last or self.last_outline == _ANYTHING
+
+
+def outline(value: Value) -> int:
+    if isinstance(value, Op):
+        return value.info.code
+    return _A_CONSTANT if isinstance(value, Const) else _ANYTHING
+
+
+def _term_outline(term: Term) -> int:
+    if term.info is not None:
+        return term.info.code
+    return _ANYTHING if term.kind == ANY else _A_CONSTANT
 
 
 def parse_rule(line: str) -> list[Rule]:

@@ -72,9 +72,8 @@ class Simplifier(Rewriter):
     def function(self, function: Function) -> None:
         self.table.lanes = LaneSets(function) if self.parts & LANES else None
         self.exits[function.body] = []
-        self.table.open_scope()
+        self.table.clear()
         self.region(function.body.regions[0])
-        self.table.close_scope()
 
     def region(self, region: Region) -> None:
         """Whatever follows a construct that is no longer exited is dropped, all of it."""
