@@ -252,8 +252,8 @@ _ATOMIC: Final = READS | WRITES | DIVERGENT
 _ARITHMETIC: Final = [ADD, AND, OR, XOR, UMIN, UMAX, SMIN, SMAX, FADD, FMIN, FMAX]
 ATOMIC: Final = _family("atomic", "path T -> T", _ATOMIC, _ARITHMETIC)
 ATOMIC_EXCHANGE: Final = _op("atomic_exchange", "number: path T -> T", _ATOMIC)
-# The value to compare with, then the one to store.
-ATOMIC_COMPARE_EXCHANGE: Final = _op("atomic_compare_exchange", "int: path T T -> T", _ATOMIC)
+# The value to compare with, bit for bit, and then the one to store.
+ATOMIC_COMPARE_EXCHANGE: Final = _op("atomic_compare_exchange", "number: path T T -> T", _ATOMIC)
 COUNTER_ADD: Final = _op("counter_add", "ref i32 -> i32", _ATOMIC)  # of a constant 1 or -1
 
 # `op.imm` is a set of the *_MEMORY bits. A barrier also waits, for the group or for the wave.

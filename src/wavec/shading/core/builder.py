@@ -19,8 +19,8 @@ class ShaderBuilder(SsaBuilder):
     def __init__(self, module: Module) -> None:
         super().__init__([])
         self.module = module
-        self.resources: list[Variable] = []  # indexed by a resource value's first word
-        self.resource_types: list[Resource] = []
+        # By a resource value's first word. None has the number 0, which `(S)0` gives.
+        self.resources: dict[int, tuple[Variable, Resource]] = {}
         self.choices: dict[Op, Resource] = {}  # handles whose variable is not known yet
         self.non_uniform: set[Value] = set()
         self.precise: list[Value] = []
@@ -52,22 +52,26 @@ class ShaderBuilder(SsaBuilder):
 
     def declare_resource(self, variable: Variable, type: Resource) -> Value:
         """Number a resource variable, for use as a value."""
-        self.resource_types.append(type)
-        self.resources.append(variable)
+        number = len(self.resources) + 1
+        self.resources[number] = variable, type
         self.module.variables.append(variable)
-        return word(len(self.resources) - 1)
+        return word(number)
+
+    def resource_variable(self, number: int, type: Resource) -> Variable | None:
+        found = self.resources.get(number)
+        return found[0] if found is not None and found[1] is type else None
 
     def reference(self, resource: list[Value], type: Resource) -> Value:
         """The ref for a resource value. `resource_choice` resolves those that are not constant."""
         number, index = resource[0], resource[1]
         base = number
-        if isinstance(number, Const):
-            variable = self.resources[number.bits]
+        if isinstance(number, (Const, Undef)):
+            variable = self.resource_variable(number.bits if isinstance(number, Const) else 0, type)
+            if variable is None:
+                raise error_at(self.location, "use of a resource that was never initialized")
             if not variable.shape:
                 return variable
             base = variable
-        elif isinstance(number, Undef):
-            raise error_at(self.location, "use of a resource that was never initialized")
         handle = self.emit(ops.HANDLE, REF, [base, index])
         if base is number:
             self.choices[handle] = type

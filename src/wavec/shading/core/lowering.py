@@ -205,11 +205,11 @@ class Lowering(ExpressionLowering):
     def _loop(self, loop: tree.Loop) -> None:
         b, condition = self.b, loop.condition
         b.location = loop.location
-        if condition is not None and condition.traits & tree.KNOWN and loop.step is not None:
-            if loop.hint == UNROLL and not condition.traits & tree.FOLDABLE:
-                self._unroll(loop, condition)
-                return
-        self._rolled(loop)
+        counts = loop.step is not None and loop.hint == UNROLL
+        if counts and condition is not None and _varies_harmlessly(condition):
+            self._unroll(loop, condition)
+        else:
+            self._rolled(loop)
 
     def _rolled(self, loop: tree.Loop) -> None:
         b, active = self.b, self._active
@@ -233,7 +233,7 @@ class Lowering(ExpressionLowering):
         if frame is not None:
             active.breaks.append(frame)
         count = 0
-        while b.reachable and (count < loop.unroll_count or not loop.unroll_count):
+        while b.reachable:
             goes_on = self.scalar(condition)
             if not isinstance(goes_on, Const):
                 b.location = loop.location
@@ -318,6 +318,10 @@ class Lowering(ExpressionLowering):
                 ops.OR, found, b.compare(ops.EQ, selector, const_bits(selector.type, label))
             )
         return found
+
+
+def _varies_harmlessly(condition: Expr) -> bool:
+    return condition.traits & (tree.HARMLESS | tree.FOLDABLE) == tree.HARMLESS
 
 
 def _labels(cases: list[tree.Case]) -> list[int]:

@@ -88,10 +88,10 @@ class MemoryPlace(Place):
             return self._component(positions[0], type)
         whole = self.type
         assert isinstance(whole, Numeric)
-        if isinstance(self.memory, VectorType):
-            # Touch no other component that another thread could be writing.
-            if not self.writable or len(set(positions)) == whole.count:
-                return super().pick(positions, type)
+        # Touch no other component that another thread could be writing.
+        may_touch_all = not self.writable or len(set(positions)) == whole.count
+        if may_touch_all and isinstance(self.memory, VectorType):
+            return super().pick(positions, type)
         parts: list[Place] = [self._component(at, whole.scalar.type) for at in positions]
         return GatheredPlace(parts, type)
 

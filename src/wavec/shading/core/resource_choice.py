@@ -21,11 +21,11 @@ def resolve_resource_choices(b: ShaderBuilder) -> None:
     origins = Origins(body)
     possible: dict[Value, list[tuple[int, Variable]]] = {}
     for handle, type in b.choices.items():
-        possible[handle] = [
-            (number, b.resources[number])
-            for number in sorted(_constants_behind(handle.args[0], origins))
-            if number < len(b.resources) and b.resource_types[number] is type
-        ]
+        possible[handle] = []
+        for number in sorted(_constants_behind(handle.args[0], origins)):
+            variable = b.resource_variable(number, type)
+            if variable is not None:
+                possible[handle].append((number, variable))
         if not possible[handle]:
             raise error_at(handle.location, "use of a resource that was never initialized")
     _rewrite(body, possible)

@@ -58,6 +58,7 @@ class Scalar:
         self.min_precision = False
         self.underlying: Scalar | None = None  # of an enum
         self.is_scoped = False  # an enum that converts only by a cast
+        self.enumerators: list[int] = []
         self._shapes: dict[int, Numeric] = {}
         self.type = self.shaped(0, 0)
 

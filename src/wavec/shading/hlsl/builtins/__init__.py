@@ -1,0 +1,1 @@
+"""HLSL's intrinsic functions, and the methods of its resources."""

@@ -1,0 +1,205 @@
+"""HLSL's intrinsics. `signatures` explains their types; `intrinsics` has the few that have none."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from wavec.ir import ops
+from wavec.ir.ops import OpInfo
+from wavec.shading.core import library as lib
+from wavec.shading.core import operators
+from wavec.shading.core.library import Direct, PerScalar, PerScalarPair, Whole
+from wavec.shading.core.operators import ByKind
+from wavec.shading.core.sampling import Interpolation
+from wavec.shading.core.tree import Operation
+from wavec.shading.hlsl.builtins import expansions as x
+from wavec.shading.hlsl.builtins.signatures import Signature
+
+
+class Intrinsic:
+    """An `OpInfo` or a `ByKind` applies to each scalar. A pure one depends on nothing else."""
+
+    def __init__(self, signature: str, action: OpInfo | ByKind | Operation, pure: bool) -> None:
+        self.action = action
+        self.pure = pure
+        self._text = signature
+        self._signature: Signature | None = None
+
+    def signature(self) -> Signature:
+        if self._signature is None:
+            self._signature = Signature(self._text)
+        return self._signature
+
+
+INTRINSICS: Final[dict[str, list[Intrinsic]]] = {}
+
+
+def _add(
+    signature: str, actions: dict[str, OpInfo | ByKind | Operation], pure: bool = True
+) -> None:
+    for name, action in actions.items():
+        INTRINSICS.setdefault(name, []).append(Intrinsic(signature, action, pure))
+
+
+def across(family: OpInfo, kinds: ByKind) -> ByKind:
+    """The variants of a wave or atomic family that combine values as `kinds` does."""
+    floating = None if kinds.floating is None else family.variants[kinds.floating]
+    return ByKind(floating, family.variants[kinds.signed], family.variants[kinds.unsigned])
+
+
+# fmt: off
+
+# Mathematics.
+_add("real: T* -> T*", {
+    "acos": ops.ACOS, "asin": ops.ASIN, "atan": ops.ATAN, "ceil": ops.CEIL, "cos": ops.COS,
+    "cosh": ops.COSH, "exp": ops.EXP, "exp2": ops.EXP2, "floor": ops.FLOOR, "frac": ops.FRACT,
+    "log": ops.LOG, "log2": ops.LOG2, "round": ops.ROUND, "rsqrt": ops.RSQRT, "sin": ops.SIN,
+    "sinh": ops.SINH, "sqrt": ops.SQRT, "tan": ops.TAN, "tanh": ops.TANH, "trunc": ops.FTRUNC,
+    "degrees": PerScalar(lib.degrees), "radians": PerScalar(lib.radians),
+    "log10": PerScalar(lib.log10),
+})
+_add("real: T* T* -> T*", {
+    "atan2": ops.ATAN2, "fmod": ops.FREM, "ldexp": PerScalar(x.ldexp), "pow": PerScalar(lib.power),
+    "step": PerScalar(lib.step),
+})
+_add("real: T* T* T* -> T*", {
+    "lerp": PerScalar(lib.interpolate), "smoothstep": PerScalar(lib.smoothstep),
+})
+_add("real: T* -> bool*", {
+    "isfinite": PerScalar(lib.is_finite), "isinf": ops.IS_INF, "isnan": ops.IS_NAN,
+    "isnormal": PerScalar(lib.is_normal),
+})
+_add("real: T* >T* -> T*", {"modf": PerScalarPair(lib.fraction_and_whole)}, False)
+_add("real: T* >T* >T* ->", {"sincos": PerScalarPair(x.sincos)}, False)
+_add("float* >float* -> float*", {"frexp": PerScalarPair(x.frexp)}, False)
+_add("floating: T* -> T*", {"rcp": PerScalar(lib.reciprocal), "saturate": ops.SATURATE})
+_add("double* double* double* -> double*", {"fma": ops.FMA})
+_add("number: T* -> T*", {"abs": PerScalar(lib.absolute)})
+_add("number: T* -> int*", {"sign": PerScalar(lib.integer_sign)})
+_add("number: T* T* -> T*", {"max": operators.MAXIMUM, "min": operators.MINIMUM})
+_add("number: T* T* T* -> T*", {"clamp": PerScalar(lib.clamp), "mad": PerScalar(lib.multiply_add)})
+_add("bool* -> bool", {"all": Whole(lib.all_true), "any": Whole(lib.any_true)})
+_add("bool* bool* -> bool*", {"and": ops.AND, "or": ops.OR})
+
+# Vectors.
+_add("number: Tv Tv -> T", {"dot": Whole(lib.dot)})
+_add("real: Tv -> T", {"length": Whole(lib.length)})
+_add("real: Tv Tv -> T", {"distance": Whole(lib.distance)})
+_add("real: Tv -> Tv", {"normalize": Whole(lib.normalize)})
+_add("real: Tv Tv -> Tv", {"reflect": Whole(lib.reflect)})
+_add("real: Tv Tv T -> Tv", {"refract": Whole(lib.refract)})
+_add("real: Tv Tv Tv -> Tv", {"faceforward": Whole(lib.face_forward)})
+_add("real: T3 T3 -> T3", {"cross": Whole(lib.cross)})
+_add("real: Tm -> T", {"determinant": Whole(lib.determinant)})
+_add("real: T T T -> T4", {"lit": Whole(x.lit)})
+_add("number: T4 T4 -> T4", {"dst": Whole(x.distance_vector)})
+
+# Bits.
+_add("integer: T* -> uint*", {
+    "countbits": ops.BIT_COUNT, "firstbitlow": ops.FIND_LSB,
+    "firstbithigh": ByKind(None, ops.FIND_SMSB, ops.FIND_UMSB),
+})
+_add("integer: T* -> T*", {"reversebits": ops.BIT_REVERSE})
+for _name, _bits, _result in (
+    ("asfloat", 32, "float"), ("asint", 32, "int"), ("asuint", 32, "uint"),
+    ("asfloat16", 16, "half"), ("asint16", 16, "int16_t"), ("asuint16", 16, "uint16_t"),
+):
+    _add(f"bits{_bits}: T* -> {_result}*", {_name: x.Reinterpret()})
+_add("double* >uint* >uint* ->", {"asuint": PerScalarPair(x.split_double)}, False)
+_add("uint* uint* -> double*", {"asdouble": ops.MAKE_DOUBLE})
+_add("uint* -> float*", {"f16tof32": ops.UNPACK_HALF})
+_add("float* -> uint*", {"f32tof16": ops.PACK_HALF})
+_add("float4 -> int4", {"D3DCOLORtoUBYTE4": Whole(x.color_to_bytes)})
+_add("uintv uintv -> uintv", {"AddUint64": Whole(x.add_with_carry)})
+_add("uint uint2 uint4 -> uint4", {"msad4": Whole(x.masked_differences)})
+_add("half2 half2 float -> float", {"dot2add": Whole(x.dot_two_and_add)})
+_add("uint uint uint -> uint", {"dot4add_u8packed": x.PackedDot(False)})
+_add("uint uint int -> int", {"dot4add_i8packed": x.PackedDot(True)})
+for _name, _result in (
+    ("s8s16", "int16_t"), ("u8u16", "uint16_t"), ("s8s32", "int"), ("u8u32", "uint"),
+):
+    _add(f"uint -> {_result}4", {f"unpack_{_name}": x.Unpack()})
+_add("integer: T4 -> uint", {
+    "pack_s8": x.Pack(), "pack_u8": x.Pack(),
+    "pack_clamp_s8": x.Pack(-128, 127), "pack_clamp_u8": x.Pack(0, 255),
+})
+
+# Resources and barriers.
+_add("any: T* -> T*", {"NonUniformResourceIndex": PerScalar(x.non_uniform)}, False)
+_add("uint -> bool", {"CheckAccessFullyMapped": ops.IS_RESIDENT})
+for _name, _bits in (
+    ("Group", ops.GROUP_MEMORY), ("Device", ops.DEVICE_MEMORY),
+    ("All", ops.GROUP_MEMORY | ops.DEVICE_MEMORY),
+):
+    _add("->", {
+        f"{_name}MemoryBarrier": x.Barrier(ops.FENCE, _bits),
+        f"{_name}MemoryBarrierWithGroupSync": x.Barrier(ops.BARRIER, _bits),
+    }, False)
+
+# Pixels.
+_add("real: T* -> T*", {
+    "ddx": ops.DDX_COARSE, "ddx_coarse": ops.DDX_COARSE, "ddx_fine": ops.DDX_FINE,
+    "ddy": ops.DDY_COARSE, "ddy_coarse": ops.DDY_COARSE, "ddy_fine": ops.DDY_FINE,
+    "fwidth": PerScalar(x.fwidth),
+}, False)
+_add("float* ->", {"clip": Whole(x.clip)}, False)
+_add("-> bool", {"IsHelperLane": Direct(ops.IS_HELPER)}, False)
+_add("number: T* -> T*", {
+    "EvaluateAttributeCentroid": Interpolation(ops.INTERPOLATE_CENTROID),
+}, False)
+_add("number: T* uint -> T*", {
+    "EvaluateAttributeAtSample": Interpolation(ops.INTERPOLATE_SAMPLE),
+}, False)
+_add("number: T* int2 -> T*", {
+    "EvaluateAttributeSnapped": x.Snapped(ops.INTERPOLATE_OFFSET),
+}, False)
+
+# Waves and quads.
+_add("-> bool", {"WaveIsFirstLane": Direct(ops.WAVE_IS_FIRST)}, False)
+_add("-> uint", {
+    "WaveGetLaneIndex": Direct(ops.LANE_INDEX), "WaveGetLaneCount": Direct(ops.WAVE_SIZE),
+}, False)
+_add("bool -> bool", {
+    "WaveActiveAnyTrue": ops.WAVE_ANY, "WaveActiveAllTrue": ops.WAVE_ALL,
+    "QuadAny": ops.QUAD_ANY, "QuadAll": ops.QUAD_ALL,
+})
+_add("bool -> uint", {
+    "WaveActiveCountBits": ops.WAVE_COUNT_BITS, "WavePrefixCountBits": ops.WAVE_PREFIX_COUNT_BITS,
+})
+_add("bool -> uint4", {"WaveActiveBallot": Direct(ops.WAVE_BALLOT)}, False)
+_add("any: T* -> bool*", {"WaveActiveAllEqual": ops.WAVE_ALL_EQUAL})
+_add("any: T* -> uint4", {"WaveMatch": Whole(x.wave_match)}, False)
+_add("any: T* uint -> T*", {
+    "WaveReadLaneAt": ops.WAVE_READ_LANE, "QuadReadLaneAt": ops.QUAD_READ_LANE,
+})
+_add("any: T* -> T*", {
+    "WaveReadLaneFirst": ops.WAVE_READ_FIRST, "QuadReadAcrossX": ops.QUAD_SWAP_X,
+    "QuadReadAcrossY": ops.QUAD_SWAP_Y, "QuadReadAcrossDiagonal": ops.QUAD_SWAP_DIAGONAL,
+})
+for _name, _kinds in (("Min", operators.MINIMUM), ("Max", operators.MAXIMUM)):
+    _add("number: T* -> T*", {f"WaveActive{_name}": across(ops.WAVE_REDUCE, _kinds)})
+for _name, _kinds in (("Sum", operators.ADD), ("Product", operators.MULTIPLY)):
+    _add("number: T* -> T*", {
+        f"WaveActive{_name}": across(ops.WAVE_REDUCE, _kinds),
+        f"WavePrefix{_name}": across(ops.WAVE_PREFIX, _kinds),
+    })
+    _add("number: T* uint4 -> T*", {f"WaveMultiPrefix{_name}": x.MultiPrefix(_kinds)}, False)
+for _name, _kinds in (("And", operators.AND), ("Or", operators.OR), ("Xor", operators.XOR)):
+    _add("integer: T* -> T*", {f"WaveActiveBit{_name}": across(ops.WAVE_REDUCE, _kinds)})
+    _add("integer: T* uint4 -> T*", {f"WaveMultiPrefixBit{_name}": x.MultiPrefix(_kinds)}, False)
+_add("bool uint4 -> uint", {"WaveMultiPrefixCountBits": Whole(x.multi_prefix_count)}, False)
+
+# The flags of `Barrier`.
+CONSTANTS: Final = {
+    "UAV_MEMORY": 1, "GROUP_SHARED_MEMORY": 2, "NODE_INPUT_MEMORY": 4, "NODE_OUTPUT_MEMORY": 8,
+    "ALL_MEMORY": 15, "GROUP_SYNC": 1, "GROUP_SCOPE": 2, "DEVICE_SCOPE": 4,
+}
+
+# Intrinsics of HLSL that are refused by name.
+UNSUPPORTED: Final = frozenset([
+    "abort", "GetAttributeAtVertex", "GetRenderTargetSampleCount", "GetRenderTargetSamplePosition",
+    "TraceRay", "DispatchRaysIndex", "DispatchRaysDimensions", "SetMeshOutputCounts",
+    "DispatchMesh", "tex1D", "tex2D", "tex2Dlod", "tex3D", "texCUBE", "static_cast",
+])
+
+# fmt: on

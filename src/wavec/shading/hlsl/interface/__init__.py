@@ -1,0 +1,1 @@
+"""What a shader shows the application: resources, bindings, inputs and outputs."""

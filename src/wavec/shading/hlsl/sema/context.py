@@ -1,0 +1,99 @@
+"""The state of one analysis, and the steps that its parts need of each other."""
+
+from __future__ import annotations
+
+from wavec.ir.module import COMPUTE, Module
+from wavec.ir.nodes import Const, Function, Value
+from wavec.shading import syntax_tree as syntax
+from wavec.shading.core import tree
+from wavec.shading.core.builder import ShaderBuilder
+from wavec.shading.core.expressions import ExpressionLowering
+from wavec.shading.core.flow import Recorder
+from wavec.shading.core.tree import Expr
+from wavec.shading.core.types import STRAIGHT, TRANSPOSED, Resource, Type
+from wavec.shading.hlsl.sema.scalars import WITH_16_BITS, WITHOUT_16_BITS
+from wavec.shading.hlsl.sema.symbols import Heap, Record, Routine, Scope, Symbol, Template
+from wavec.shading.options import SourceOptions
+from wavec.support.diagnostics import Diagnostics, fatal_at
+from wavec.support.limits import MAX_TEMPLATE_DEPTH
+from wavec.support.source import Location
+
+
+class Position:
+    """Where the analysis is. A template is instantiated somewhere else, and then it returns."""
+
+    def __init__(self, scope: Scope, footprint: tree.Footprint, routine: Routine | None) -> None:
+        self.scope = scope
+        self.recorder = Recorder(footprint)
+        self.routine = routine
+        self.depth = 0
+
+
+class Context:
+    """C++ makes types, expressions and declarations depend on each other. The methods that
+    raise here break those cycles, and `Analyzer` supplies them."""
+
+    def __init__(self, options: SourceOptions, diagnostics: Diagnostics) -> None:
+        self.options = options
+        self.diagnostics = diagnostics
+        self.scalars = WITH_16_BITS if options.enable_16bit_types else WITHOUT_16_BITS
+        self.builder = ShaderBuilder(Module(COMPUTE, Function("")))
+        self.globals = Scope(None)
+        self.at = Position(self.globals, tree.Footprint(), None)
+        self.nesting = 0
+        self.default_order = STRAIGHT if options.row_major else TRANSPOSED
+        self.statics: list[tree.Var] = []
+        self.routines: list[Routine] = []
+        self.resource_types: dict[tuple[str, Type], Resource] = {}
+        self._folder = ExpressionLowering(ShaderBuilder(self.builder.module))
+
+    def expression(self, node: syntax.Expression) -> Expr:
+        raise NotImplementedError
+
+    def declare(self, declaration: syntax.Declaration, owner: Record | None) -> None:
+        """Add a declaration that makes no statement to the current scope."""
+        raise NotImplementedError
+
+    def analyse_body(self, routine: Routine) -> None:
+        raise NotImplementedError
+
+    def instantiate(self, template: Template, name: syntax.Name) -> Symbol:
+        """The struct, alias or variable that a name with template arguments stands for."""
+        raise NotImplementedError
+
+    def convert_by_operator(self, operand: Expr, target: Type) -> Expr | None:
+        raise NotImplementedError
+
+    def descriptor(self, heap: Heap, type: Resource) -> Expr:
+        raise NotImplementedError
+
+    def enter(self, scope: Scope, location: Location, routine: Routine | None = None) -> Position:
+        """Go on in another scope. The caller sets `at` back to what this returns."""
+        before = self.at
+        if before.depth >= MAX_TEMPLATE_DEPTH:
+            message = f"templates and structs nest deeper than the limit of {MAX_TEMPLATE_DEPTH}"
+            raise fatal_at(location, message)
+        footprint = tree.Footprint() if routine is None else routine.footprint
+        self.at = Position(scope, footprint, routine)
+        self.at.depth = before.depth + 1
+        return before
+
+    def fold(self, expr: Expr) -> list[Value] | None:
+        """The value of a constant expression, which has no literal type."""
+        if not expr.traits & tree.FOLDABLE:
+            return None
+        values = self._folder.value(expr)
+        for value in values:
+            if not isinstance(value, Const):
+                return None
+        return values
+
+    def folded(self, expr: Expr) -> Expr:
+        values = self.fold(expr)
+        return expr if values is None else tree.Constant(expr.type, expr.location, values)
+
+    def order(self, qualifiers: int) -> int:
+        """How a matrix declared with these qualifiers is stored."""
+        if qualifiers & syntax.ROW_MAJOR:
+            return STRAIGHT
+        return TRANSPOSED if qualifiers & syntax.COLUMN_MAJOR else self.default_order

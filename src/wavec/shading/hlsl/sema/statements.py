@@ -1,0 +1,244 @@
+"""Analysing function bodies."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from wavec.ir import nodes
+from wavec.shading import syntax_tree as syntax
+from wavec.shading.core import flow, tree
+from wavec.shading.core import types as core
+from wavec.shading.core.tree import Statement
+from wavec.shading.core.types import Numeric
+from wavec.shading.hlsl.sema import conversions as convert
+from wavec.shading.hlsl.sema import lookup
+from wavec.shading.hlsl.sema.attributes import integer_arguments
+from wavec.shading.hlsl.sema.context import Context
+from wavec.shading.hlsl.sema.expressions import statement_value
+from wavec.shading.hlsl.sema.functions import find_definition
+from wavec.shading.hlsl.sema.symbols import Broken, Object, Routine, Scope
+from wavec.shading.hlsl.sema.variables import declare_local
+from wavec.support.diagnostics import CompileError, error_at
+
+_LOOP_HINTS: Final = {"unroll": nodes.UNROLL, "loop": nodes.DONT_UNROLL}
+_BRANCH_HINTS: Final = {"flatten": nodes.FLATTEN, "branch": nodes.DONT_FLATTEN}
+
+
+def analyse_body(ctx: Context, routine: Routine) -> None:
+    if routine.is_analysed:
+        return
+    if routine.declaration.body is None:
+        find_definition(routine)
+    block = routine.declaration.body
+    if block is None:
+        return
+    routine.is_analysed = True
+    errors = ctx.diagnostics.error_count
+    before = ctx.enter(Scope(routine.scope), routine.location, routine)
+    try:
+        for position, param in enumerate(routine.params):
+            parameter = routine.declaration.parameters[position]
+            param.name = parameter.name
+            lookup.define(ctx, parameter.location, param.name, Object(param))
+        body = _statements(ctx, block.statements)
+    finally:
+        ctx.at = before
+    ends_in_return = bool(body) and isinstance(body[-1], tree.Return)
+    routine.returns_early = routine.return_count > int(ends_in_return)
+    routine.body = body
+    is_sound = errors == ctx.diagnostics.error_count and not routine.has_errors
+    if routine.result is not core.VOID and is_sound and flow.can_finish(body):
+        ctx.diagnostics.error(
+            block.end, f"control reaches the end of '{routine.name}' with no return"
+        )
+
+
+def _statements(ctx: Context, sources: list[syntax.Statement]) -> list[Statement]:
+    body: list[Statement] = []
+    ctx.nesting += 1
+    for source in sources:
+        scope, nesting = ctx.at.scope, ctx.nesting
+        try:
+            _statement(ctx, source, body)
+        except CompileError as error:
+            ctx.at.scope, ctx.nesting = scope, nesting
+            _routine(ctx).has_errors = True
+            if isinstance(source, syntax.Declaration):
+                scope.names.setdefault(source.name, Broken())
+            ctx.diagnostics.recover(error)
+    ctx.nesting -= 1
+    return body
+
+
+def _routine(ctx: Context) -> Routine:
+    routine = ctx.at.routine
+    assert routine is not None
+    return routine
+
+
+def _block(ctx: Context, block: syntax.Block) -> list[Statement]:
+    outer = ctx.at.scope
+    ctx.at.scope = Scope(outer)
+    body = _statements(ctx, block.statements)
+    ctx.at.scope = outer
+    return body
+
+
+def _statement(ctx: Context, source: syntax.Statement, body: list[Statement]) -> None:
+    if isinstance(source, syntax.ExpressionStatement):
+        body.append(tree.Evaluate(statement_value(ctx.expression(source.expression))))
+    elif isinstance(source, syntax.Variable):
+        declare_local(ctx, source, body)
+    elif isinstance(source, syntax.If):
+        body.append(_if(ctx, source))
+    elif isinstance(source, syntax.Return):
+        body.append(_return(ctx, source))
+    elif isinstance(source, syntax.Loop):
+        _loop(ctx, source, body)
+    elif isinstance(source, syntax.Block):
+        body += _block(ctx, source)
+    elif isinstance(source, syntax.Switch):
+        _switch(ctx, source, body)
+    elif isinstance(source, syntax.Break):
+        body.append(ctx.at.recorder.break_statement(source.location))
+    elif isinstance(source, syntax.Continue):
+        body.append(ctx.at.recorder.continue_statement(source.location))
+    elif isinstance(source, syntax.Discard):
+        body.append(tree.Discard(source.location))
+    else:
+        assert isinstance(source, syntax.Declaration)
+        ctx.declare(source, None)
+
+
+def _hint(attributes: list[syntax.Attribute], hints: dict[str, int]) -> int:
+    for attribute in attributes:
+        if attribute.name in hints:
+            return hints[attribute.name]
+    return nodes.NO_HINT
+
+
+def _if(ctx: Context, source: syntax.If) -> Statement:
+    arms: list[tree.Arm] = []
+    for arm in source.arms:
+        arms.append(
+            tree.Arm(arm.location, convert.condition(ctx, arm.condition), _block(ctx, arm.body))
+        )
+        arms[-1].hint = _hint(arm.attributes, _BRANCH_HINTS)
+    otherwise = [] if source.otherwise is None else _block(ctx, source.otherwise)
+    return tree.If(source.location, arms, otherwise)
+
+
+def _return(ctx: Context, source: syntax.Return) -> Statement:
+    routine = _routine(ctx)
+    routine.return_count += 1
+    if source.value is None:
+        if routine.result is not core.VOID:
+            raise error_at(source.location, f"'{routine.name}' must return a value")
+        return tree.Return(source.location, None)
+    if routine.result is not core.VOID:
+        return tree.Return(source.location, convert.initializer(ctx, source.value, routine.result))
+    value = ctx.expression(source.value)
+    if value.type is not core.VOID:
+        raise error_at(source.location, f"the void function '{routine.name}' returns a value")
+    return tree.Return(source.location, value)
+
+
+def _loop(ctx: Context, source: syntax.Loop, body: list[Statement]) -> None:
+    outer, recorder = ctx.at.scope, ctx.at.recorder
+    ctx.at.scope = Scope(outer)
+    setup = _statements(ctx, source.setup)
+    loop = tree.Loop(source.location, source.tests_first)
+    loop.hint = _hint(source.attributes, _LOOP_HINTS)
+    for attribute in source.attributes:
+        if attribute.name == "unroll":
+            loop.unroll_count = sum(integer_arguments(ctx, attribute, 0, 1))
+    counters = _known_counters(setup) if loop.hint == nodes.UNROLL else []
+    for counter in counters:
+        counter.traits |= tree.KNOWN
+    recorder.open_loop(loop)
+    try:
+        if source.condition is not None:
+            loop.condition = convert.condition(ctx, source.condition)
+        if source.step is not None:
+            loop.step = statement_value(ctx.expression(source.step))
+        if loop.condition is None or loop.step is None or not loop.condition.traits & tree.KNOWN:
+            for counter in counters:
+                counter.traits &= ~tree.KNOWN
+        loop.body = _block(ctx, source.body)
+    finally:
+        recorder.close_loop()
+    if ctx.options.hlsl_version < 2021:  # until then, a loop's variables outlived it
+        for name, symbol in ctx.at.scope.names.items():
+            outer.leaked.append(name)
+            outer.names[name] = symbol
+        for counter in counters:
+            counter.traits &= ~tree.KNOWN
+    ctx.at.scope = outer
+    body += [*setup, loop]
+
+
+def _known_counters(setup: list[Statement]) -> list[tree.Var]:
+    return [
+        statement.var
+        for statement in setup
+        if isinstance(statement, tree.Declare)
+        and statement.initializer is not None
+        and statement.initializer.traits & tree.KNOWN
+    ]
+
+
+def _switch(ctx: Context, source: syntax.Switch, body: list[Statement]) -> None:
+    selector = convert.concrete(ctx.expression(source.selector))
+    type = selector.type
+    if not isinstance(type, Numeric) or type.count > 1 or type.scalar.is_float:
+        raise error_at(source.selector.location, f"a switch needs an integer, not '{type}'")
+    scalar = type.scalar if type.scalar.ir.bits >= 32 else core.INT
+    switch = tree.Switch(source.location, convert.reshape(selector, scalar.type))
+    switch.hint = _hint(source.attributes, _BRANCH_HINTS)
+    outer, recorder = ctx.at.scope, ctx.at.recorder
+    ctx.at.scope = Scope(outer)
+    recorder.breakable.append(switch)
+    seen: set[int] = set()
+    try:
+        for case in source.cases:
+            if case.is_default and any(earlier.is_default for earlier in switch.cases):
+                raise error_at(case.location, "multiple default labels in one switch")
+            typed = tree.Case(case.location, [], case.is_default)
+            for node in case.values:
+                label = convert.integer_constant(ctx, node, "a case label")
+                if label & scalar.ir.mask in seen:
+                    raise error_at(node.location, f"duplicate case value {label}")
+                typed.labels.append(label & scalar.ir.mask)
+                seen.add(typed.labels[-1])
+            typed.body = _statements(ctx, case.statements)
+            if case is not source.cases[-1]:
+                typed.body = _hoist_declarations(ctx, typed.body, body)
+            if case.values or case.is_default:
+                switch.cases.append(typed)
+    finally:
+        recorder.breakable.pop()
+    ctx.at.scope = outer
+    switch.is_exhaustive = bool(scalar.enumerators) and seen.issuperset(scalar.enumerators)
+    body.append(switch)
+
+
+def _hoist_declarations(
+    ctx: Context, case: list[Statement], before: list[Statement]
+) -> list[Statement]:
+    """Declare before the switch those variables of a case that later cases can name."""
+    rest: list[Statement] = []
+    for statement in case:
+        if not isinstance(statement, tree.Declare):
+            rest.append(statement)
+            continue
+        var, value = statement.var, statement.initializer
+        symbol = ctx.at.scope.names.get(var.name)
+        if not isinstance(symbol, Object) or symbol.var is not var:  # of an inner block
+            rest.append(statement)
+            continue
+        before.append(tree.Declare(var, None))
+        if value is not None:
+            target = tree.VarRef(var, var.location)
+            ctx.at.recorder.write(target)
+            rest.append(tree.Evaluate(tree.Assign(var.location, target, value)))
+    return rest

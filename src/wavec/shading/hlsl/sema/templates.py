@@ -1,0 +1,192 @@
+"""Template arguments: given, deduced and defaulted; and instances of what is not a function."""
+
+from __future__ import annotations
+
+from wavec.ir.nodes import Const
+from wavec.shading import syntax_tree as syntax
+from wavec.shading.core import types as core
+from wavec.shading.core.operators import splat
+from wavec.shading.core.types import Array, Numeric, Resource, Type
+from wavec.shading.hlsl.sema import lookup
+from wavec.shading.hlsl.sema.context import Context
+from wavec.shading.hlsl.sema.conversions import integer_constant
+from wavec.shading.hlsl.sema.structs import define_record
+from wavec.shading.hlsl.sema.symbols import Known, Qualified, Record, Scope, Symbol, Template
+from wavec.support.diagnostics import CompileError, FatalError, error_at
+from wavec.support.source import Location
+
+
+def key_of(arguments: list[Symbol]) -> tuple[object, ...]:
+    return tuple([_identity(argument) for argument in arguments])
+
+
+def _identity(argument: Symbol) -> object:
+    if isinstance(argument, Qualified):
+        return argument.type
+    assert isinstance(argument, Known)
+    value, type = argument.value.values[0], argument.value.type
+    assert isinstance(value, Const) and isinstance(type, Numeric)
+    return value.signed() if type.scalar.is_signed else value.bits
+
+
+def _number(location: Location, number: int) -> Known:
+    return Known(splat(core.INT64.type, location, number))
+
+
+def given_argument(ctx: Context, parameter: syntax.TemplateParameter, node: syntax.Node) -> Symbol:
+    if parameter.type is None:
+        argument = lookup.type_argument(ctx, node)
+        return argument.keeping(lookup.TYPE_QUALIFIERS)
+    number = integer_constant(ctx, lookup.value_argument(node), "a template argument")
+    return _number(node.location, number)
+
+
+def given_arguments(ctx: Context, template: Template, name: syntax.Name) -> dict[str, Symbol]:
+    parameters, nodes = template.source.parameters, name.arguments or []
+    if len(nodes) > len(parameters):
+        raise error_at(name.location, f"too many template arguments for '{name.text}'")
+    return {
+        parameters[n].name or str(n): given_argument(ctx, parameters[n], node)
+        for n, node in enumerate(nodes)
+    }
+
+
+def bind(
+    ctx: Context,
+    location: Location,
+    template: Template,
+    source: syntax.Template,
+    found: dict[str, Symbol],
+) -> tuple[Scope, list[Symbol]]:
+    """A scope in which each parameter of `source` is its argument, and those in order."""
+    scope = Scope(template.scope)
+    arguments: list[Symbol] = []
+    before = ctx.enter(scope, location)
+    try:
+        for position, parameter in enumerate(source.parameters):
+            argument = found.get(parameter.name or str(position))
+            if argument is None:
+                default = template.defaults[position] if source is template.source else None
+                if default is None:
+                    message = f"no argument for the template parameter '{parameter.name}'"
+                    raise error_at(location, message)
+                argument = given_argument(ctx, parameter, default)
+            if parameter.type is not None:
+                argument = _typed_value(ctx, parameter.type, argument)
+            scope.names[parameter.name] = argument
+            arguments.append(argument)
+    finally:
+        ctx.at = before
+    return scope, arguments
+
+
+def _typed_value(ctx: Context, node: syntax.TypeName, argument: Symbol) -> Known:
+    type, number = lookup.resolve_type(ctx, node).type, _identity(argument)
+    if not isinstance(type, Numeric) or type.count > 1 or type.scalar.is_float:
+        raise error_at(node.location, "a template's value parameter must be an integer")
+    if not isinstance(number, int):
+        raise error_at(node.location, "this template argument must be a value")
+    number = int(number != 0) if type.scalar is core.BOOL else number
+    return Known(splat(type, node.location, number))
+
+
+class Deduction:
+    """Matches types as written against actual ones. The first match of a parameter stands."""
+
+    def __init__(self, source: syntax.Template, found: dict[str, Symbol]) -> None:
+        self.parameters = {parameter.name for parameter in source.parameters}
+        self.found = found
+
+    def match(self, pattern: syntax.Node, actual: Symbol) -> None:
+        if isinstance(pattern, syntax.TypeName) and isinstance(actual, Qualified):
+            type = actual.type
+            for size in pattern.dimensions:
+                if not isinstance(type, Array):
+                    return
+                if size is not None:
+                    self.match(size, _number(size.location, type.length))
+                type = type.element
+            self.match(pattern.name, actual if type is actual.type else Qualified(type))
+        elif isinstance(pattern, syntax.TypeName):
+            self.match(pattern.name, actual)
+        elif isinstance(pattern, syntax.Name):
+            if pattern.arguments is not None and isinstance(actual, Qualified):
+                actuals = _arguments_of(pattern, actual.type)
+                for position, inner in enumerate(pattern.arguments[: len(actuals)]):
+                    self.match(inner, actuals[position])
+            elif pattern.scope is None and pattern.text in self.parameters:
+                self.found.setdefault(pattern.text, actual)
+
+
+def _arguments_of(name: syntax.Name, type: Type) -> list[Symbol]:
+    """The template arguments with which `name` would spell `type`."""
+    if isinstance(type, Numeric):
+        sizes = [size for size in (type.rows, type.columns) if size]
+        if name.text != ("", "vector", "matrix")[len(sizes)]:
+            return []
+        return [Qualified(type.scalar.type), *[_number(name.location, size) for size in sizes]]
+    if isinstance(type, Resource):
+        return [Qualified(type.element)] if type.name.startswith(f"{name.text}<") else []
+    if isinstance(type, Record) and type.template is not None:
+        return type.arguments if type.template.source.name == name.text else []
+    return []
+
+
+def instantiate(ctx: Context, template: Template, name: syntax.Name) -> Symbol:
+    location = name.location
+    given = given_arguments(ctx, template, name)
+    scope, arguments = bind(ctx, location, template, template.source, given)
+    key = key_of(arguments)
+    if key in template.instances:
+        return template.instances[key]
+    declaration = template.source.declaration
+    for special in template.specializations:
+        special_scope = _specialized_scope(ctx, location, template, special, arguments)
+        is_first = declaration is template.source.declaration
+        if special_scope is not None and (is_first or len(special_scope.names) < len(scope.names)):
+            scope, declaration = special_scope, special.declaration
+    before = ctx.enter(Scope(scope), location)
+    try:
+        if isinstance(declaration, syntax.Struct):
+            if declaration.members is None:
+                raise error_at(location, f"the template '{name.text}' is not defined for these")
+            spelling = ", ".join([str(part) for part in key])
+            record = Record(f"{name.text}<{spelling}>", scope)
+            record.template, record.arguments = template, arguments
+            template.instances[key] = record.scope.names[name.text] = Qualified(record)
+            define_record(ctx, record, declaration)
+        else:
+            ctx.declare(declaration, template.owner)
+            template.instances[key] = ctx.at.scope.names[declaration.name]
+    finally:
+        ctx.at = before
+    return template.instances[key]
+
+
+def _specialized_scope(
+    ctx: Context,
+    location: Location,
+    template: Template,
+    special: syntax.Template,
+    arguments: list[Symbol],
+) -> Scope | None:
+    """The scope of a specialization's parameters, if it is for these arguments."""
+    declaration = special.declaration
+    assert isinstance(declaration, syntax.Struct)
+    patterns = declaration.specialization or []
+    deduction = Deduction(special, {})
+    for position, pattern in enumerate(patterns[: len(arguments)]):
+        deduction.match(pattern, arguments[position])
+    before = ctx.at
+    try:
+        scope, _ = bind(ctx, location, template, special, deduction.found)
+        ctx.enter(scope, location)
+        given = given_arguments(ctx, template, syntax.Name(location, special.name, None, patterns))
+        _, spelled = bind(ctx, location, template, template.source, given)
+    except FatalError:
+        raise
+    except CompileError:  # a substitution that fails is no error
+        return None
+    finally:
+        ctx.at = before
+    return scope if key_of(spelled) == key_of(arguments) else None
