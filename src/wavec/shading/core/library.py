@@ -1,12 +1,13 @@
-"""The mathematics that shading languages have in common, in terms of the IR's operations."""
+"""The ways to lower a built-in function, and the functions that depend on a source type."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 
-from wavec.ir import ops
-from wavec.ir.nodes import Const, Print, Value, const_bits, word
+from wavec.ir import formulas, ops
+from wavec.ir.builder import Builder
+from wavec.ir.nodes import Const, Print, Value, const_bits
 from wavec.ir.types import I32
 from wavec.shading.core import operators
 from wavec.shading.core.builder import ShaderBuilder
@@ -53,6 +54,24 @@ class Whole(Operation):
 
     def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
         return self.function(b, first_scalar(call), args)
+
+
+class ScalarFormula(Operation):
+    """`PerScalar` for one of `wavec.ir.formulas`, which need no source type."""
+
+    def __init__(self, formula: Callable[[Builder, Vector], Value]) -> None:
+        self.formula = formula
+
+    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
+        return [self.formula(b, _column(args, n)) for n in range(call.type.count)]
+
+
+class VectorFormula(Operation):
+    def __init__(self, formula: Callable[[Builder, list[Vector]], Vector]) -> None:
+        self.formula = formula
+
+    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
+        return self.formula(b, args)
 
 
 class Direct(Operation):
@@ -108,10 +127,6 @@ def _sum_of_products(b: ShaderBuilder, scalar: Scalar, left: Vector, right: Vect
     return total
 
 
-def _scaled(b: ShaderBuilder, x: Value, factor: float) -> Value:
-    return b.binary(ops.FMUL, x, b.real(x, factor))
-
-
 # Functions of scalars
 
 
@@ -146,28 +161,8 @@ def interpolate(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
     return b.binary(ops.FADD, b.binary(ops.FMUL, x[2], b.binary(ops.FSUB, x[1], x[0])), x[0])
 
 
-def step(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
-    return b.select(b.compare(ops.FLT, x[1], x[0]), b.real(x[0], 0.0), b.real(x[0], 1.0))
-
-
-def smoothstep(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
-    low, high, at = x
-    ratio = b.binary(ops.FDIV, b.binary(ops.FSUB, at, low), b.binary(ops.FSUB, high, low))
-    t = b.unary(ops.SATURATE, ratio)
-    slope = b.binary(ops.FSUB, b.real(t, 3.0), _scaled(b, t, 2.0))
-    return b.binary(ops.FMUL, b.binary(ops.FMUL, t, t), slope)
-
-
-def degrees(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
-    return _scaled(b, x[0], 180 / math.pi)
-
-
-def radians(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
-    return _scaled(b, x[0], math.pi / 180)
-
-
 def log10(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
-    return _scaled(b, b.unary(ops.LOG2, x[0]), math.log10(2))
+    return formulas.scaled(b, b.unary(ops.LOG2, x[0]), math.log10(2))
 
 
 def power(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
@@ -194,94 +189,16 @@ def is_normal(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
 
 
 def fraction_and_whole(b: ShaderBuilder, scalar: Scalar, x: Vector) -> tuple[Value, Value]:
-    whole = b.unary(ops.FTRUNC, x[0])
-    return b.binary(ops.FSUB, x[0], whole), whole
-
-
-def mantissa_and_exponent(b: ShaderBuilder, scalar: Scalar, x: Vector) -> tuple[Value, Value]:
-    """C's `frexp` of a 32-bit float, with an integer exponent. Denormals count as zero."""
-    bits = b.convert(ops.BITCAST, I32, x[0])
-    biased = b.binary_bits(ops.AND, b.binary_bits(ops.LSHR, bits, 23), 0xFF)
-    is_zero = b.compare(ops.EQ, biased, word(0))
-    fraction = b.binary_bits(ops.OR, b.binary_bits(ops.AND, bits, 0x807FFFFF), 0x3F000000)
-    mantissa = b.convert(ops.BITCAST, scalar.ir, b.select(is_zero, word(0), fraction))
-    return mantissa, b.select(is_zero, word(0), b.binary_bits(ops.SUB, biased, 126))
+    return formulas.modf(b, x[0])
 
 
 # Functions of vectors
 
 
-def dot_product(b: ShaderBuilder, scalar: Scalar, left: Vector, right: Vector) -> Value:
-    if scalar.is_float and len(left) > 1:
-        return b.op(ops.DOT, scalar.ir, left + right)
-    return _sum_of_products(b, scalar, left, right)
-
-
 def dot(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    return [dot_product(b, scalar, v[0], v[1])]
-
-
-def length(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    if len(v[0]) == 1:
-        return [b.unary(ops.FABS, v[0][0])]
-    return [b.unary(ops.SQRT, dot_product(b, scalar, v[0], v[0]))]
-
-
-def distance(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    return length(b, scalar, [[b.binary(ops.FSUB, x, v[1][n]) for n, x in enumerate(v[0])]])
-
-
-def normalize(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    scale = b.unary(ops.RSQRT, dot_product(b, scalar, v[0], v[0]))
-    return [b.binary(ops.FMUL, x, scale) for x in v[0]]
-
-
-def _difference_of_products(b: ShaderBuilder, p: Value, q: Value, r: Value, s: Value) -> Value:
-    return b.binary(ops.FSUB, b.binary(ops.FMUL, p, q), b.binary(ops.FMUL, r, s))
-
-
-def cross(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    x, y = v
-    return [_difference_of_products(b, x[i], y[j], x[j], y[i]) for i, j in ((1, 2), (2, 0), (0, 1))]
-
-
-def reflect(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    incident, normal = v
-    twice = _scaled(b, dot_product(b, scalar, incident, normal), 2.0)
-    return [
-        b.binary(ops.FSUB, x, b.binary(ops.FMUL, twice, normal[n])) for n, x in enumerate(incident)
-    ]
-
-
-def refract(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    incident, normal, eta = v[0], v[1], v[2][0]
-    one, zero = b.real(eta, 1.0), b.real(eta, 0.0)
-    cosine = dot_product(b, scalar, incident, normal)
-    sine_squared = b.binary(ops.FSUB, one, b.binary(ops.FMUL, cosine, cosine))
-    k = b.binary(ops.FSUB, one, b.binary(ops.FMUL, b.binary(ops.FMUL, eta, eta), sine_squared))
-    along = b.binary(ops.FADD, b.binary(ops.FMUL, eta, cosine), b.unary(ops.SQRT, k))
-    passes = b.compare(ops.FLE, zero, k)
-    return [
-        b.select(passes, _difference_of_products(b, eta, x, along, normal[n]), zero)
-        for n, x in enumerate(incident)
-    ]
-
-
-def face_forward(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    facing = b.compare(ops.FLT, dot_product(b, scalar, v[1], v[2]), b.real(v[0][0], 0.0))
-    return [b.select(facing, x, b.unary(ops.FNEG, x)) for x in v[0]]
-
-
-def determinant(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    """By expansion along the first row."""
-    matrix = v[0]
-    size = math.isqrt(len(matrix))
-    total = matrix[0]
-    for column in range(size if size > 1 else 0):
-        minor = [x for n, x in enumerate(matrix) if n >= size and n % size != column]
-        term = b.binary(ops.FMUL, matrix[column], determinant(b, scalar, [minor])[0])
-        total = b.binary(ops.FSUB if column % 2 else ops.FADD, total, term) if column else term
-    return [total]
+    if scalar.is_float:
+        return [formulas.dot(b, v[0], v[1])]
+    return [_sum_of_products(b, scalar, v[0], v[1])]
 
 
 def reduce(b: ShaderBuilder, info: ops.OpInfo, values: Vector) -> Value:

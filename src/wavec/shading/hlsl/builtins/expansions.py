@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wavec.ir import ops
+from wavec.ir import formulas, ops
 from wavec.ir.module import COMPUTE, PIXEL
 from wavec.ir.nodes import Value, constant, word
 from wavec.ir.types import F32, I32, VOID
@@ -106,7 +106,7 @@ def ldexp(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
 
 
 def frexp(b: ShaderBuilder, scalar: Scalar, x: Vector) -> tuple[Value, Value]:
-    mantissa, exponent = library.mantissa_and_exponent(b, scalar, x)
+    mantissa, exponent = formulas.frexp(b, x[0])
     return mantissa, b.convert(ops.S2F, F32, exponent)
 
 

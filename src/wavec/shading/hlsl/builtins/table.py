@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.ir import ops
+from wavec.ir import formulas, ops
 from wavec.ir.ops import OpInfo
 from wavec.shading.core import library as lib
 from wavec.shading.core import operators
-from wavec.shading.core.library import Direct, PerScalar, PerScalarPair, Whole
+from wavec.shading.core.library import (
+    Direct,
+    PerScalar,
+    PerScalarPair,
+    ScalarFormula,
+    VectorFormula,
+    Whole,
+)
 from wavec.shading.core.operators import ByKind
 from wavec.shading.core.sampling import Interpolation
 from wavec.shading.core.tree import Operation
@@ -55,15 +62,15 @@ _add("real: T* -> T*", {
     "cosh": ops.COSH, "exp": ops.EXP, "exp2": ops.EXP2, "floor": ops.FLOOR, "frac": ops.FRACT,
     "log": ops.LOG, "log2": ops.LOG2, "round": ops.ROUND, "rsqrt": ops.RSQRT, "sin": ops.SIN,
     "sinh": ops.SINH, "sqrt": ops.SQRT, "tan": ops.TAN, "tanh": ops.TANH, "trunc": ops.FTRUNC,
-    "degrees": PerScalar(lib.degrees), "radians": PerScalar(lib.radians),
+    "degrees": ScalarFormula(formulas.degrees), "radians": ScalarFormula(formulas.radians),
     "log10": PerScalar(lib.log10),
 })
 _add("real: T* T* -> T*", {
     "atan2": ops.ATAN2, "fmod": ops.FREM, "ldexp": PerScalar(x.ldexp), "pow": PerScalar(lib.power),
-    "step": PerScalar(lib.step),
+    "step": ScalarFormula(formulas.step),
 })
 _add("real: T* T* T* -> T*", {
-    "lerp": PerScalar(lib.interpolate), "smoothstep": PerScalar(lib.smoothstep),
+    "lerp": PerScalar(lib.interpolate), "smoothstep": ScalarFormula(formulas.smoothstep),
 })
 _add("real: T* -> bool*", {
     "isfinite": PerScalar(lib.is_finite), "isinf": ops.IS_INF, "isnan": ops.IS_NAN,
@@ -83,14 +90,14 @@ _add("bool* bool* -> bool*", {"and": ops.AND, "or": ops.OR})
 
 # Vectors.
 _add("number: Tv Tv -> T", {"dot": Whole(lib.dot)})
-_add("real: Tv -> T", {"length": Whole(lib.length)})
-_add("real: Tv Tv -> T", {"distance": Whole(lib.distance)})
-_add("real: Tv -> Tv", {"normalize": Whole(lib.normalize)})
-_add("real: Tv Tv -> Tv", {"reflect": Whole(lib.reflect)})
-_add("real: Tv Tv T -> Tv", {"refract": Whole(lib.refract)})
-_add("real: Tv Tv Tv -> Tv", {"faceforward": Whole(lib.face_forward)})
-_add("real: T3 T3 -> T3", {"cross": Whole(lib.cross)})
-_add("real: Tm -> T", {"determinant": Whole(lib.determinant)})
+_add("real: Tv -> T", {"length": VectorFormula(formulas.length)})
+_add("real: Tv Tv -> T", {"distance": VectorFormula(formulas.distance)})
+_add("real: Tv -> Tv", {"normalize": VectorFormula(formulas.normalize)})
+_add("real: Tv Tv -> Tv", {"reflect": VectorFormula(formulas.reflect)})
+_add("real: Tv Tv T -> Tv", {"refract": VectorFormula(formulas.refract)})
+_add("real: Tv Tv Tv -> Tv", {"faceforward": VectorFormula(formulas.face_forward)})
+_add("real: T3 T3 -> T3", {"cross": VectorFormula(formulas.cross)})
+_add("real: Tm -> T", {"determinant": VectorFormula(formulas.determinant)})
 _add("real: T T T -> T4", {"lit": Whole(x.lit)})
 _add("number: T4 T4 -> T4", {"dst": Whole(x.distance_vector)})
 
