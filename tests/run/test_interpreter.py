@@ -185,6 +185,18 @@ def test_nan_keeps_its_payload_through_memory():
     assert run(module, resources={"In": signalling})[0] == [0x7FA00001] * 8
 
 
+@pytest.mark.parametrize(
+    ("flushes", "expected"), [(False, [2, 0x80000001]), (True, [0, 0x80000001])]
+)
+def test_denormals_are_flushed_on_request_and_only_by_arithmetic(flushes, expected):
+    body = """%v: f32 = bitcast 1
+        %a: f32 = fadd %v, %v
+        %b: f32 = fneg %v
+        store @Out[0], %a
+        store @Out[1], %b"""
+    assert run(module_of(body, out="f32"), 2, flushes_denormals=flushes)[0] == expected
+
+
 def test_specialization_sets_group_size_and_array_length():
     text = """wir 1
         spec @n: i32 = 2 id=3

@@ -52,6 +52,8 @@ class Dispatch:
 
         self.budget = DEFAULT_BUDGET  # operations that the waves of one group may run in all
         self.schedule = FORWARD
+        # Whether 32-bit arithmetic takes denormals as zero, as most GPUs do. Either is allowed.
+        self.flushes_denormals = False
         self.on_print: Callable[[str], object] | None = None  # gets each `printf`'s text
 
     def bind(self, variable: Variable, resource: Resource, index: int = 0) -> None:

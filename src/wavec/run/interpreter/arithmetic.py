@@ -2,38 +2,46 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from wavec.ir import ops
 from wavec.ir.folding import evaluate
 from wavec.ir.nodes import Op
 from wavec.ir.ops import OpInfo
-from wavec.ir.types import Number, Type
+from wavec.ir.types import F32, Number, Type
 from wavec.run.interpreter.program import Step
 from wavec.run.interpreter.state import Wave
 from wavec.run.values import Lane, Undefined, float_of, integer_of, number_of
+
+_LEAST_NORMAL: Final = 2.0**-126
+_MOVES: Final = (ops.FNEG, ops.FABS, ops.BITCAST)
 
 
 def run_arithmetic(wave: Wave, step: Step) -> None:
     """A lane with the very operands of the lane before shares its result, which keeps uniform
     values cheap."""
-    op, args, registers = step.op, step.args, wave.registers
+    op, args = step.op, wave.operands(step)
     function = op.info.evaluate
     assert function is not None
     source = op.args[0].type
+    flushes = source is F32 and wave.run.dispatch.flushes_denormals and op.info not in _MOVES
+    if flushes:
+        args = [_flushed(register[: wave.width]) for register in args]
     out = wave.new_register()
-    first = registers[args[0]]
+    first = args[0]
     last_a: Lane | None = None
     last_b: Lane | None = None
     result: Lane = 0
     known: Number | None
     if len(args) == 2:
-        second = registers[args[1]]
+        second = args[1]
         for lane in wave.active:
             a, b = first[lane], second[lane]
             if a is not last_a or b is not last_b:
                 last_a, last_b = a, b
                 in_doubt = isinstance(a, Undefined) or isinstance(b, Undefined)
                 known = None if in_doubt else function(source, a, b)
-                result = apply(op, op.info, [a, b]) if known is None else known
+                result = _apply(op, op.info, [a, b]) if known is None else known
             out[lane] = result
     elif len(args) == 1:
         converts = op.info.flags & ops.CONVERTS != 0
@@ -45,17 +53,25 @@ def run_arithmetic(wave: Wave, step: Step) -> None:
                     known = None
                 else:
                     known = function(source, op.type, a) if converts else function(source, a)
-                result = apply(op, op.info, [a]) if known is None else known
+                result = _apply(op, op.info, [a]) if known is None else known
             out[lane] = result
     elif op.info is ops.SELECT:
-        if_true, if_false = registers[args[1]], registers[args[2]]
+        if_true, if_false = args[1], args[2]
         for lane in wave.active:
             out[lane] = select(first[lane], if_true[lane], if_false[lane])
     else:
-        operands = wave.operands(step)
         for lane in wave.active:
-            out[lane] = apply(op, op.info, [operand[lane] for operand in operands])
-    registers[step.results[0]] = out
+            operands = [operand[lane] for operand in args]
+            known = function(source, *operands) if first_undefined(operands) is None else None
+            out[lane] = _apply(op, op.info, operands) if known is None else known
+    wave.registers[step.results[0]] = _flushed(out) if flushes and op.type is F32 else out
+
+
+def _flushed(register: list[Lane]) -> list[Lane]:
+    for lane, value in enumerate(register):
+        if isinstance(value, float) and 0.0 < abs(value) < _LEAST_NORMAL:
+            register[lane] = value * 0.0
+    return register
 
 
 def select(condition: Lane, if_true: Lane, if_false: Lane) -> Lane:
@@ -77,7 +93,17 @@ def tainted(value: Lane, doubt: Undefined | None) -> Lane:
     return value if doubt is None else doubt.spread(number_of(value))
 
 
-def apply(op: Op, info: OpInfo, operands: list[Lane]) -> Lane:
+def combine(op: Op, combiner: OpInfo, a: Lane, b: Lane) -> Lane:
+    """One step of an atomic, a reduction or a scan."""
+    function = combiner.evaluate
+    if function is not None and not isinstance(a, Undefined) and not isinstance(b, Undefined):
+        known = function(op.type, a, b)
+        if known is not None:
+            return known
+    return _apply(op, combiner, [a, b])
+
+
+def _apply(op: Op, info: OpInfo, operands: list[Lane]) -> Lane:
     """One lane's result of `info`, which is the operation of `op` or its combiner."""
     type = op.type
     source = op.args[0].type if info is op.info else type

@@ -10,7 +10,7 @@ from wavec.ir.nodes import Op
 from wavec.ir.numerics import rounded
 from wavec.ir.ops import OpInfo
 from wavec.ir.types import I32, Number, Type
-from wavec.run.interpreter.arithmetic import apply, first_undefined, tainted
+from wavec.run.interpreter.arithmetic import combine, first_undefined, tainted
 from wavec.run.interpreter.program import Step
 from wavec.run.interpreter.state import Wave
 from wavec.run.values import Lane, Undefined, bits_of, float_of, integer_of, number_of, zero
@@ -37,7 +37,7 @@ def run_across_lanes(wave: Wave, step: Step) -> None:
         if op.info.combiner is None:
             _wave_operation(op, lanes, operands, results)
         else:
-            _combine(op, op.info.combiner, lanes, operands, results[0])
+            _reduce_or_scan(op, op.info.combiner, lanes, operands, results[0])
     observer = wave.run.observer
     if observer is not None:
         observer.wave_operation(wave, op, lanes, operands, results)
@@ -102,7 +102,7 @@ def _read(op: Op, source: list[Lane], lane: int, present: set[int]) -> Lane:
 def _vote(op: Op, any_suffices: bool, values: list[Lane]) -> Lane:
     verdict = values[0]
     for value in values[1:]:
-        verdict = _pair(op, ops.OR if any_suffices else ops.AND, verdict, value)
+        verdict = combine(op, ops.OR if any_suffices else ops.AND, verdict, value)
     return verdict
 
 
@@ -116,15 +116,6 @@ def _give_mask(
             _fill(out, lanes, Undefined(doubt.reason, doubt.op, word, in_doubt))
         else:
             _fill(out, lanes, word)
-
-
-def _pair(op: Op, combiner: OpInfo, a: Lane, b: Lane) -> Lane:
-    function = combiner.evaluate
-    if function is not None and not isinstance(a, Undefined) and not isinstance(b, Undefined):
-        known = function(op.type, a, b)
-        if known is not None:
-            return known
-    return apply(op, combiner, [a, b])
 
 
 def identity(combiner: OpInfo, type: Type) -> Number:
@@ -149,11 +140,11 @@ def _scan(op: Op, combiner: OpInfo, source: list[Lane], lanes: list[int]) -> lis
     totals: list[Lane] = [identity(combiner, op.type)]
     for lane in lanes:
         value = source[lane]
-        totals.append(value if len(totals) == 1 else _pair(op, combiner, totals[-1], value))
+        totals.append(value if len(totals) == 1 else combine(op, combiner, totals[-1], value))
     return totals
 
 
-def _combine(
+def _reduce_or_scan(
     op: Op, combiner: OpInfo, lanes: list[int], operands: list[list[Lane]], out: list[Lane]
 ) -> None:
     family, source = op.info.family, operands[0]

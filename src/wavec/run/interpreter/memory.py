@@ -19,12 +19,12 @@ from wavec.run.dispatch import (
     UNDEFINED_OUTPUT,
     Finding,
 )
-from wavec.run.interpreter.arithmetic import apply, first_undefined, select, tainted
+from wavec.run.interpreter.arithmetic import combine, first_undefined, select, tainted
 from wavec.run.interpreter.program import UNSET, Path, Step
 from wavec.run.interpreter.state import Wave
 from wavec.run.observer import Access
 from wavec.run.resources import Buffer, Resource
-from wavec.run.values import Lane, Undefined, byte_size, float_of, integer_of, zero
+from wavec.run.values import Lane, Undefined, bits_of, byte_size, float_of, integer_of, zero
 
 # A load's status.
 RESIDENT: Final = 1
@@ -82,10 +82,7 @@ def run_counter(wave: Wave, step: Step) -> None:
 
 def resource_at(wave: Wave, op: Op, variable: Variable, ref: Lane, lane: int) -> Resource | None:
     """The resource that a lane's ref names; if there is none, that is reported."""
-    if isinstance(ref, int):
-        index = ref
-    else:
-        index = wave.rely_on(ref, lane, op, UNDEFINED_ADDRESS, "picks a resource with")
+    index = wave.rely_on(ref, lane, op, UNDEFINED_ADDRESS, "picks a resource with")
     bound = wave.run.dispatch.resources.get(variable)
     resource = None if bound is None else bound.get(index)
     if resource is None:
@@ -133,10 +130,10 @@ def atomic_result(op: Op, old: Lane, operands: list[Lane]) -> Lane:
     """What an atomic leaves in memory."""
     combiner = op.info.combiner
     if combiner is not None:
-        return apply(op, combiner, [old, operands[0]])
+        return combine(op, combiner, old, operands[0])
     if op.info is ops.ATOMIC_EXCHANGE:
         return operands[0]
-    equal = int(integer_of(old) == integer_of(operands[0]))
+    equal = int(bits_of(op.type, old) == bits_of(op.type, operands[0]))
     return select(tainted(equal, first_undefined([old, operands[0]])), operands[1], old)
 
 
@@ -145,10 +142,7 @@ def _offset(wave: Wave, step: Step, path: Path, lane: int) -> int:
     offset = path.offset
     for index in path.indices:
         value = wave.registers[index.slot][lane]
-        if isinstance(value, int):
-            number = value
-        else:
-            number = wave.rely_on(value, lane, step.op, UNDEFINED_ADDRESS, "indexes with")
+        number = wave.rely_on(value, lane, step.op, UNDEFINED_ADDRESS, "indexes with")
         if index.bound and number >= index.bound:
             name = path.variable.name
             message = f"indexes '{name}' out of bounds: element {number} of {index.bound}"
@@ -248,8 +242,7 @@ def _load(wave: Wave, step: Step, path: Path) -> None:
 
 def _is_uniform_constant(step: Step, path: Path) -> bool:
     """Whether one lane can load for all, which also lets arithmetic on the value be shared."""
-    space = path.variable.space
-    is_constant = space == UNIFORM or space == PUSH
+    is_constant = path.variable.space in (UNIFORM, PUSH)
     return is_constant and not path.indices and step.op.args[0] is path.variable
 
 

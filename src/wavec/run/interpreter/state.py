@@ -128,6 +128,8 @@ class Wave:
 
     def rely_on(self, value: Lane, lane: int, op: Op, kind: str, use: str) -> int:
         """An integer that must be defined, or else its guess and a finding."""
+        if isinstance(value, int):
+            return value
         if isinstance(value, Undefined):
             finding = Finding(kind, op, f"{use} an undefined value")
             finding.cause = value

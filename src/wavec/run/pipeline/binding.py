@@ -34,6 +34,7 @@ def bind_pipeline(module: Module, pipeline: Pipeline, for_vulkan: bool, wave_siz
     dispatch.groups = pipeline.groups
     dispatch.spec_constants = dict(pipeline.spec_constants)
     dispatch.schedule = pipeline.schedule
+    dispatch.flushes_denormals = pipeline.flushes_denormals
     dispatch.invocations = pipeline.invocations
     dispatch.helpers = set(pipeline.helpers)
     pipeline = _with_root_signature(module, pipeline)

@@ -157,6 +157,7 @@ class Pipeline:
     # The `Wavec` section.
     wave_size: int | None = None
     schedule: int = 0
+    flushes_denormals: bool = True  # which the results of the suite assume
     invocations: int = 0
     helpers: list[int] = field(default_factory=list)
     inputs: list[StageInput] = field(default_factory=list)

@@ -196,6 +196,7 @@ def _extension(pipeline: Pipeline, node: Node) -> None:
     if node["WaveSize"]:
         pipeline.wave_size = int(node["WaveSize"].choice([str(size) for size in WAVE_SIZES]))
     pipeline.schedule = node["Schedule"].integer(0, 0, 1 << 64)
+    pipeline.flushes_denormals = node["Denormals"].choice(("Flush", "Keep"), "Flush") == "Flush"
     if pipeline.stage != COMPUTE:
         pipeline.invocations = node["Invocations"].integer(None, 1, _MAX_INVOCATIONS)
     pipeline.helpers = [helper.integer() for helper in node["Helpers"].items()]

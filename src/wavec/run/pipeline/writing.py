@@ -190,6 +190,7 @@ def _shape(image: Image) -> _Mapping:
 
 def _extension(module: Module, dispatch: Dispatch) -> _Mapping:
     section: _Mapping = {"Version": model.EXTENSION_VERSION, "WaveSize": dispatch.wave_size}
+    section["Denormals"] = "Flush" if dispatch.flushes_denormals else "Keep"
     if dispatch.schedule:
         section["Schedule"] = dispatch.schedule
     if module.stage != COMPUTE:
