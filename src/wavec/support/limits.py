@@ -16,7 +16,7 @@ MAX_TOKENS: Final = 4_000_000  # after macro expansion
 
 MAX_NESTING: Final = 256  # of brackets, statements and types in a source
 MAX_EXPRESSION_DEPTH: Final = 2048  # of a tree, where `a + b + c` is two deep
-MAX_TEMPLATE_DEPTH: Final = 64
+MAX_TEMPLATE_DEPTH: Final = 256
 MAX_CALL_DEPTH: Final = 128
 MAX_LOWERING_DEPTH: Final = 2560  # of expressions, statements and inlined calls together
 MAX_REGION_DEPTH: Final = 512  # of constructs in the IR, after inlining

@@ -106,7 +106,10 @@ class ExpressionLowering:
             return RawPlace(ref, self.scalar(expr.offset), memory, expr.type)
         if isinstance(expr, tree.BitField):
             return BitFieldPlace(self.place(expr.base), expr.bits)
-        return ValuePlace(self.value(expr), expr.type)
+        values = self.value(expr)
+        if isinstance(expr, tree.Assign) and expr.is_place():
+            return self.place(expr.target)
+        return ValuePlace(values, expr.type)
 
     def store(self, target: Expr, place: Place, values: list[Value]) -> None:
         self.b.location = target.location

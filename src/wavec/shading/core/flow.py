@@ -23,7 +23,16 @@ class Recorder:
     def declare(self, var: Var) -> None:
         var.loop_depth = len(self.loops)
 
+    def initialize(self, var: Var, value: Expr | None, apart: bool = False) -> list[Statement]:
+        """The declaration of a local; then its assignment, if asked for or if `value` names it."""
+        if value is None or not (apart or var.is_named):
+            return [tree.Declare(var, value)]
+        target = tree.VarRef(var, var.location)
+        self.write(target)
+        return [tree.Declare(var, None), tree.Evaluate(tree.Assign(var.location, target, value))]
+
     def use(self, var: Var, location: Location) -> Expr:
+        var.is_named = True
         if var.storage == tree.STATIC:
             self.footprint.statics[var] = None
         return tree.VarRef(var, location)

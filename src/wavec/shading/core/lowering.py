@@ -17,7 +17,7 @@ from wavec.shading.core.places import Place, ValuePlace, undefined
 from wavec.shading.core.precise import propagate_precise
 from wavec.shading.core.resource_choice import resolve_resource_choices
 from wavec.shading.core.tree import Expr, Statement, Var
-from wavec.shading.core.types import Numeric
+from wavec.shading.core.types import Array, Numeric
 from wavec.shading.core.variables import allocate, zeros
 from wavec.support.diagnostics import fatal_at
 from wavec.support.limits import MAX_UNROLL
@@ -359,6 +359,8 @@ def _needs_no_copy(call: tree.Call, index: int, place: Place) -> bool:
     copy of a whole array, or of an atomic's target, would race with them.
     """
     param, arg = call.function.params[index], call.args[index]
+    if isinstance(param.type, Array) and not param.type.length:
+        return True
     if arg.type is not param.type or param.is_precise or (param.is_written and not param.is_output):
         return False
     if not isinstance(place, MemoryPlace):

@@ -197,6 +197,10 @@ class TexelPlace(Place):
         self.operands = operands
         self.resource = resource
 
+    def pick(self, positions: list[int], type: Type) -> Place:
+        is_whole = positions == list(range(self.type.count))
+        return self if is_whole else super().pick(positions, type)
+
     def load(self, b: ShaderBuilder) -> list[Value]:
         stored = self.resource.image().element
         values = b.image(ops.IMAGE_LOAD, self.operands, [stored.type] * 4)

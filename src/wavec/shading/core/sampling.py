@@ -6,7 +6,8 @@ from wavec.ir import ops
 from wavec.ir import types as ir
 from wavec.ir.access import path_indices, variable_of
 from wavec.ir.images import PART_NAMES, ImageOperands
-from wavec.ir.module import INPUT, PIXEL
+from wavec.ir.layout import ImageType
+from wavec.ir.module import INPUT, PIXEL, Variable
 from wavec.ir.nodes import Const, Op, Result, Value
 from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.memory import from_stored
@@ -38,7 +39,9 @@ class ImageRead(Operation):
         for index, part in enumerate(self.parts):
             values = args[index + 1]
             if part == "sampler":
-                operands.sampler.append(b.reference(values, resource_type(call.args[index + 1])))
+                if not _carries_sampler(operands.image):
+                    sampler = resource_type(call.args[index + 1])
+                    operands.sampler.append(b.reference(values, sampler))
             elif part == "offset":
                 offsets.append(values)
             else:
@@ -63,6 +66,14 @@ class ImageRead(Operation):
         types = [ir.F32 if operands.compare else stored.type] * count
         values = b.image(self.info, operands, [*types, ir.I32] if call.outputs else types)
         return from_stored(b, values[: call.type.count], stored) + values[count:]
+
+
+def _carries_sampler(ref: Value) -> bool:
+    """HLSL can bind an image and a sampler as one, and still name both in each call."""
+    variable = ref.args[0] if isinstance(ref, Op) else ref
+    if not isinstance(variable, Variable):
+        return False
+    return isinstance(variable.content, ImageType) and variable.content.combined
 
 
 class ImageQuery(Operation):

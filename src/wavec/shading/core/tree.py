@@ -43,6 +43,7 @@ class Var:
 
         # What `Recorder` notes.
         self.loop_depth = 0
+        self.is_named = False
         self.is_written = False
         self.is_indexed = False  # by a value not known when lowering: it needs memory
         self.is_atomic = False
@@ -244,6 +245,10 @@ class Assign(Expr):
         self.value = value
         self.old: Temporary | None = None
         self.gives_old = False
+
+    def is_place(self) -> bool:
+        """Whether it stands for its target, as `++x` does, which can safely be found again."""
+        return not self.gives_old and bool(self.target.traits & HARMLESS)
 
 
 class Call(Expr):

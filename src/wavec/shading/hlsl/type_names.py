@@ -23,9 +23,9 @@ _SCALARS: Final = {
     "float32_t": "float",
     "double": "double",
     "float64_t": "double",
-    "min10float": "min16float",
+    "min10float": "min10float",
     "min16float": "min16float",
-    "min12int": "min16int",
+    "min12int": "min12int",
     "min16int": "min16int",
     "min16uint": "min16uint",
 }

@@ -20,19 +20,12 @@ from wavec.shading.hlsl.sema import arithmetic
 from wavec.shading.hlsl.sema import conversions as convert
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.scalars import arithmetic_scalar, common_scalar
+from wavec.shading.hlsl.sema.symbols import Text
 from wavec.support.diagnostics import CompileError, error_at
 from wavec.support.source import Location
 
 _SPECIAL: Final = frozenset(["mul", "transpose", "select", "printf", "Barrier"])
 _NEVER: Final = 1 << 40
-
-
-class Text(Expr):
-    """A string literal, which only `printf` takes."""
-
-    def __init__(self, location: Location, text: str) -> None:
-        super().__init__(core.STRING, location, tree.HARMLESS)
-        self.text = text
 
 
 def exists(name: str) -> bool:

@@ -28,6 +28,7 @@ from wavec.support.source import Location
 
 _MAX_THREADS: Final = 1024
 _MAX_DEPTH: Final = 64  # of a group, in z
+_UNSUPPORTED_MODES: Final = ("vk::early_and", "vk::post_depth", "vk::depth_", "vk::stencil_ref")
 _OTHER_STAGES: Final = {
     "maxvertexcount": "geometry",
     "patchconstantfunc": "hull",
@@ -40,7 +41,7 @@ _OTHER_STAGES: Final = {
 def find_entry(ctx: Analyzer, file: Location) -> Routine:
     wanted = ctx.options.entry
     functions = [r for r in ctx.routines if r.owner is None and r.body is not None]
-    found = [r for r in functions if (wanted or "main") in (r.name, r.scope.prefix + r.name)]
+    found = [r for r in functions if r.scope.prefix + r.name == (wanted or "main")]
     if not found and not wanted:
         called = {callee for routine in functions for callee in routine.footprint.calls}
         found = [r for r in functions if r not in called and _looks_like_entry(ctx, r)]
@@ -96,6 +97,11 @@ def describe(ctx: Analyzer, entry: Routine) -> None:
         raise error_at(entry.location, f"cannot tell the stage of '{entry.name}'; give it with -T")
     if stage not in STAGES:
         raise error_at(entry.location, f"{stage} shaders are not supported")
+    for attribute in attributes:
+        if attribute.name == "clipplanes" or (
+            options.for_vulkan and attribute.name.startswith(_UNSUPPORTED_MODES)
+        ):
+            raise error_at(attribute.location, f"the attribute '{attribute.name}' is not supported")
     module.stage, module.entry.name = stage, entry.name
     module.entry.body.location = entry.location
     module.native_16bit = options.enable_16bit_types
@@ -141,6 +147,9 @@ def _wave_sizes(ctx: Analyzer, entry: Routine) -> list[int]:
     if attribute is None:
         return []
     sizes = integer_arguments(ctx, attribute, 1, 3)
+    minor = 6 if len(sizes) == 1 else 8
+    if (6, 0) <= ctx.options.shader_model < (6, minor):
+        raise error_at(attribute.location, f"this 'WaveSize' needs shader model 6.{minor}")
     if not all(size in (4, 8, 16, 32, 64, 128) for size in sizes):
         raise error_at(attribute.location, "a wave size is a power of two from 4 to 128")
     if len(sizes) > 1 and not sizes[0] <= sizes[-1] <= sizes[1]:
@@ -172,7 +181,10 @@ def lower(ctx: Analyzer, entry: Routine) -> Module:
     places: list[Place] = []
     for index, param in enumerate(entry.params):
         origin, b.location = ends[index][0], param.location
-        places.append(allocate(b, param, None if origin is None else origin.load(b)))
+        if origin is not None and param.is_indexed and not (param.is_written or param.is_output):
+            places.append(origin)  # inputs can be indexed where they are
+        else:
+            places.append(allocate(b, param, None if origin is None else origin.load(b)))
     values = lowering.invoke(entry, places)
     b.location = entry.location
     if result is not None:

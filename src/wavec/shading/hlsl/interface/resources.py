@@ -98,6 +98,14 @@ class Resources:
         if isinstance(var.type, Array) and not var.type.length and source.initializer is not None:
             var.type = initializer(self.ctx, source.initializer, var.type).type
         lookup.require_storable(source.location, var.type, f"the variable '{var.name}'")
+        if (
+            self.ctx.options.for_vulkan
+            and not var.type.has_resources
+            and find_attribute(source.attributes, "vk::binding")
+        ):
+            raise error_at(
+                source.location, f"'{var.name}' is in a block, so it has no binding of its own"
+            )
         if source.initializer is not None:
             message = "the initializer of an external global is ignored; did you mean 'static'?"
             self.ctx.diagnostics.warning(source.location, message)
@@ -216,12 +224,13 @@ class Resources:
 
     def _content(self, this: _Global, resource: Resource) -> MemoryType:
         attributes = this.source.attributes
-        if self.ctx.options.for_vulkan and find_attribute(attributes, "vk::combinedimagesampler"):
-            message = "'vk::combinedImageSampler' is not supported; use 'vk::SampledTexture2D'"
-            raise error_at(this.source.location, message)
         content = content_of(self.ctx, resource, this.qualifiers)
         if isinstance(content, ImageType):
             content.format = _glsl_format(string_attribute(attributes, "vk::image_format"))
+            if self.ctx.options.for_vulkan and find_attribute(
+                attributes, "vk::combinedimagesampler"
+            ):
+                content.combined = True
         return content
 
     def _request(

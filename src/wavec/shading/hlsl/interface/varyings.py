@@ -30,6 +30,7 @@ _QUALIFIERS: Final = {
     syntax.CENTROID: module.CENTROID,
     syntax.SAMPLE: module.PER_SAMPLE,
 }
+_HELPER: Final = "HelperInvocation"
 _ELEMENTS: Final = {"i32": core.UINT, "f32": core.FLOAT32, "bool": core.BOOL}
 
 
@@ -62,6 +63,14 @@ class _Converted(Place):
         stored = self.whole.type
         given = convert(b, values, self.type, _with_scalar(self.type, stored.scalars()[0]))
         self.whole.store(b, given + undefined(stored)[len(given) :])
+
+
+class _IsHelper(Place):
+    def load(self, b: ShaderBuilder) -> list[Value]:
+        return [b.emit(ops.IS_HELPER, ir.BOOL, [])]
+
+    def store(self, b: ShaderBuilder, values: list[Value]) -> None:
+        raise error_at(b.location, f"'{_HELPER}' is an input")
 
 
 class _Adjusted(Place):
@@ -118,6 +127,8 @@ class Varyings:
     def _leaf(self, type: Type, note: Annotation) -> Place:
         ctx, numbering = self.ctx, note.numbered_by
         order = ctx.order(note.qualifiers) if note.order == core.INHERITED_ORDER else note.order
+        if ctx.options.for_vulkan and string_attribute(note.attributes, "vk::builtin") == _HELPER:
+            return _Converted(_IsHelper(core.BOOL.type), type)
         varying = Varying(self._builtin(note))
         varying.semantic, varying.semantic_index = numbering.semantic, numbering.index
         for flag, qualifier in _QUALIFIERS.items():
@@ -126,14 +137,18 @@ class Varyings:
             varying.qualifiers |= module.INVARIANT
         is_first = numbering.index == split_semantic(numbering.spelling)[1]
         spelling = numbering.spelling if is_first else f"{numbering.semantic}{numbering.index}"
-        self._claim(note, _row_count(type, order == core.TRANSPOSED and not ctx.options.for_vulkan))
+        rows = _row_count(type, order == core.TRANSPOSED and not ctx.options.for_vulkan)
+        self._claim(note, 1 if varying.builtin and ctx.options.for_vulkan else rows)
         if varying.builtin.endswith("_distance"):
             return self._distance(type, note, spelling, varying)
         if varying.builtin:
             return self._system_value(type, note, spelling, varying)
         scalar = type.scalars()[0]
-        if self.module.stage == (VERTEX if self.is_output else PIXEL):
-            varying.qualifiers |= 0 if scalar.is_float and scalar.ir is not ir.F64 else module.FLAT
+        is_rasterized = self.module.stage == (VERTEX if self.is_output else PIXEL)
+        if is_rasterized and (not scalar.is_float or scalar.ir is ir.F64):
+            if varying.qualifiers & (module.NO_PERSPECTIVE | module.CENTROID | module.PER_SAMPLE):
+                raise error_at(note.location, f"a '{type}' cannot be interpolated")
+            varying.qualifiers |= module.FLAT
         self._locate(type, note, varying)
         stored = _with_scalar(type, core.UINT) if scalar is core.BOOL else type
         variable = self._variable(spelling, stored, note.location, varying)
@@ -225,7 +240,10 @@ class Varyings:
         varying.blend_index = max(0, integer_attribute(self.ctx, note.attributes, "vk::index"))
         if not self.ctx.options.for_vulkan:
             varying.location, varying.blend_index = -1, 0
-        if varying.location < 0 and self.module.stage == PIXEL and self.is_output:
+        is_target = self.module.stage == PIXEL and self.is_output
+        if varying.blend_index > int(is_target):
+            raise error_at(note.location, "'vk::index' is 0 or 1, and for render targets only")
+        if varying.location < 0 and is_target:
             varying.location = varying.semantic_index
             if varying.location > 7:
                 raise error_at(note.location, "render targets are numbered from 0 to 7")
@@ -253,6 +271,12 @@ class Varyings:
         for varying, count, _ in implicit:
             varying.location = next_location
             next_location += count
+        taken: set[tuple[int, int]] = set()
+        for varying, count, where in self._located:
+            for number in range(varying.location, varying.location + count):
+                if (number, varying.blend_index) in taken:
+                    raise error_at(where, f"the location {number} is used twice")
+                taken.add((number, varying.blend_index))
 
 
 def _row_count(type: Type, by_columns: bool) -> int:

@@ -23,6 +23,7 @@ from wavec.shading.hlsl.sema.conversions import integer_constant
 from wavec.shading.hlsl.sema.symbols import (
     Broken,
     Heap,
+    Known,
     Namespace,
     Qualified,
     Record,
@@ -30,6 +31,7 @@ from wavec.shading.hlsl.sema.symbols import (
     Scope,
     Symbol,
     Template,
+    Text,
 )
 from wavec.shading.options import SourceOptions
 from wavec.support.diagnostics import CompileError, Diagnostics, error_at, fatal_at
@@ -118,7 +120,13 @@ class Analyzer(Context):
             return
         declared = lookup.resolve_type(self, source.type)
         if declared.type is core.STRING:
-            return  # an effect's annotation
+            text = source.initializer
+            if not isinstance(text, syntax.StringLiteral):
+                raise error_at(source.location, "a string needs a literal as its initializer")
+            lookup.define(
+                self, source.location, source.name, Known(Text(text.location, text.value))
+            )
+            return
         if declared.qualifiers & syntax.GROUPSHARED:
             variables.declare_groupshared(self, source, declared)
         elif declared.qualifiers & syntax.STATIC or self.at.depth:  # or a template's instance

@@ -13,6 +13,7 @@ from wavec.shading.hlsl.sema.conversions import (
     IMPOSSIBLE,
     cost,
     implicit,
+    legacy_cost,
     require_assignable,
     upcast,
     why_not_assignable,
@@ -55,13 +56,13 @@ def choose(
         if instance is not None:
             candidates.append(instance)
     for routine in candidates:
-        price = _conversion_cost(routine, args)
+        price = _conversion_cost(ctx, routine, args)
         if price != IMPOSSIBLE:
             choice.consider(routine, price * _TIE_BREAKS + _tie_breaker(routine, receiver))
     return choice
 
 
-def _conversion_cost(routine: Routine, args: list[Expr]) -> int:
+def _conversion_cost(ctx: Context, routine: Routine, args: list[Expr]) -> int:
     params = routine.params
     if len(args) > len(params):
         return IMPOSSIBLE
@@ -72,7 +73,7 @@ def _conversion_cost(routine: Routine, args: list[Expr]) -> int:
                 return IMPOSSIBLE
             continue
         given = args[position].type
-        inward = cost(given, param.type) if param.is_input else 0
+        inward = legacy_cost(ctx, given, param.type) if param.is_input else 0
         outward = 0
         if param.is_output:
             outward = (

@@ -10,7 +10,7 @@ from wavec.ir.nodes import Const, Value, const_bits, constant
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import tree
 from wavec.shading.core import types as core
-from wavec.shading.core.flattening import flat_count
+from wavec.shading.core.flattening import flat_count, flat_scalars
 from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Array, Numeric, Resource, Scalar, Struct, Type
 from wavec.shading.hlsl.sema.context import Context
@@ -37,6 +37,11 @@ def cost(source: Type, target: Type) -> int:
     """How bad an implicit conversion is, for choosing between overloads."""
     if source is target:
         return 0
+    if isinstance(source, Array) and isinstance(target, Array):
+        if target.has_resources:  # a parameter for any number of resources
+            return 1 if source.element is target.element and not target.length else IMPOSSIBLE
+        is_numeric = isinstance(core.innermost(source), Numeric)
+        return _RESHAPES if is_numeric and _is_alike(source, target) else IMPOSSIBLE
     if isinstance(source, Numeric) and isinstance(target, Numeric):
         shape, scalar = _shape_cost(source, target), _scalar_cost(source.scalar, target.scalar)
         return IMPOSSIBLE if IMPOSSIBLE in (shape, scalar) else shape + scalar
@@ -48,6 +53,22 @@ def cost(source: Type, target: Type) -> int:
         heap = SAMPLER_HEAP if target.space == SAMPLER else RESOURCE_HEAP
         return 0 if source is heap else IMPOSSIBLE
     return IMPOSSIBLE
+
+
+def _is_alike(a: Type, b: Type) -> bool:
+    return a.count == b.count and not a.has_resources and flat_scalars(a) == flat_scalars(b)
+
+
+def legacy_cost(ctx: Context, source: Type, target: Type) -> int:
+    """`cost`, and before HLSL 2021 also that between aggregates of the same scalars."""
+    price = cost(source, target)
+    if price != IMPOSSIBLE or ctx.options.hlsl_version >= 2021:
+        return price
+    if isinstance(source, Numeric) and isinstance(target, Numeric):
+        is_enum = target.scalar.underlying is not None and not target.scalar.is_scoped
+        return _NARROWS if is_enum and source.count == 1 else IMPOSSIBLE
+    are_aggregates = isinstance(source, (Struct, Array)) and isinstance(target, (Struct, Array))
+    return _RESHAPES if are_aggregates and _is_alike(source, target) else IMPOSSIBLE
 
 
 def _shape_cost(source: Numeric, target: Numeric) -> int:
@@ -123,7 +144,7 @@ def implicit(ctx: Context, expr: Expr, target: Type) -> Expr:
     source = expr.type
     if source is target:
         return expr
-    price = cost(source, target)
+    price = legacy_cost(ctx, source, target)
     if price == IMPOSSIBLE:
         converted = ctx.convert_by_operator(expr, target)
         if converted is None:
@@ -133,10 +154,21 @@ def implicit(ctx: Context, expr: Expr, target: Type) -> Expr:
         ctx.diagnostics.warning(expr.location, "implicit truncation of vector type")
     if isinstance(target, Numeric):
         return reshape(expr, target)
-    if isinstance(expr, Heap) and isinstance(target, Resource):
-        return ctx.descriptor(expr, target)
-    assert isinstance(target, Record)
-    return upcast(block_contents(expr), target) or expr
+    if isinstance(target, Resource):
+        return _from_heap(ctx, expr, target)
+    if isinstance(target, Array) and not target.length:
+        return expr
+    base = upcast(block_contents(expr), target) if isinstance(target, Record) else None
+    return base or tree.Convert(target, expr.location, expr)
+
+
+def _from_heap(ctx: Context, expr: Expr, target: Resource) -> Expr:
+    if isinstance(expr, tree.Conditional):
+        arms = _from_heap(ctx, expr.if_true, target), _from_heap(ctx, expr.if_false, target)
+        return tree.Conditional(expr.location, expr.condition, arms[0], arms[1])
+    if not isinstance(expr, Heap):
+        raise error_at(expr.location, f"cast each descriptor to '{target}' where it is taken")
+    return ctx.descriptor(expr, target)
 
 
 def reshape(expr: Expr, target: Numeric) -> Expr:
@@ -178,9 +210,18 @@ def _retype_literal(expr: Expr, target: Numeric) -> Expr:
 def concrete(expr: Expr) -> Expr:
     """Give a literal the type that it has when nothing else decides."""
     type = expr.type
+    if type is RESOURCE_HEAP or type is SAMPLER_HEAP or type is core.STRING:
+        raise error_at(expr.location, f"a {type} cannot be used here")
     if not isinstance(type, Numeric) or not type.scalar.is_literal:
         return expr
     return reshape(expr, type.of(natural_scalar(type.scalar, [expr])))
+
+
+def unused(expr: Expr) -> Expr:
+    """An expression whose value nobody uses."""
+    if isinstance(expr, Heap):
+        expr = expr.index
+    return tree.nothing(expr.location) if expr.traits & tree.HARMLESS else concrete(expr)
 
 
 def natural_scalar(scalar: Scalar, operands: list[Expr]) -> Scalar:
@@ -225,7 +266,7 @@ def integer_constant(ctx: Context, node: syntax.Expression, what: str) -> int:
 
 def explicit(ctx: Context, location: Location, expr: Expr, target: Type) -> Expr:
     if target is core.VOID:
-        return tree.Sequence(location, concrete(expr), tree.nothing(location))
+        return tree.Sequence(location, unused(expr), tree.nothing(location))
     source = expr.type
     if isinstance(source, Numeric) and isinstance(target, Numeric):
         if _shape_cost(source, target) != IMPOSSIBLE:
@@ -346,6 +387,8 @@ def why_not_assignable(expr: Expr) -> str:
         if isinstance(expr, tree.Swizzle) and len(set(expr.positions)) < len(expr.positions):
             return "cannot assign to a swizzle with duplicate components"
         expr = expr.base
+    if isinstance(expr, tree.Assign) and expr.is_place():
+        return ""
     if isinstance(expr, tree.VarRef):
         return f"cannot assign to '{expr.var.name}', which is const" if expr.var.is_const else ""
     if isinstance(expr, (tree.Contents, tree.RawContents, tree.Texel)):

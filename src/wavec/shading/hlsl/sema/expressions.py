@@ -17,7 +17,7 @@ from wavec.shading.hlsl.sema import arithmetic, calls, lookup, members
 from wavec.shading.hlsl.sema import conversions as convert
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.scalars import LITERAL_FLOAT, LITERAL_INT, Literal
-from wavec.shading.hlsl.sema.symbols import DataMember, Heap, Overloads, Record
+from wavec.shading.hlsl.sema.symbols import DataMember, Heap, Overloads, Record, Text
 from wavec.shading.options import HLSL_202X
 from wavec.support.diagnostics import error_at
 from wavec.support.source import Location
@@ -67,7 +67,7 @@ def analyse(ctx: Context, node: syntax.Expression) -> Expr:
     if isinstance(node, syntax.SizeOf):
         return _size_of(ctx, node)
     if isinstance(node, syntax.StringLiteral):
-        return intrinsics.Text(location, node.value)
+        return Text(location, node.value)
     raise error_at(location, "an initializer list is not allowed here")
 
 
@@ -161,17 +161,10 @@ def _binary(ctx: Context, node: syntax.Binary) -> Expr:
         if overloaded is not None:
             return overloaded
     if operator == ",":
-        return tree.Sequence(location, statement_value(left), convert.concrete(right))
+        return tree.Sequence(location, convert.unused(left), convert.concrete(right))
     if operator in ("&&", "||"):
         return arithmetic.logical(ctx, location, operator, left, right)
     return arithmetic.binary(ctx, location, operator, left, right)
-
-
-def statement_value(expr: Expr) -> Expr:
-    """An expression whose value nobody uses."""
-    if isinstance(expr, Heap):
-        return expr.index
-    return tree.nothing(expr.location) if expr.traits & tree.HARMLESS else convert.concrete(expr)
 
 
 def _index(ctx: Context, node: syntax.Index) -> Expr:

@@ -7,6 +7,7 @@ from typing import Final
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import tree
 from wavec.shading.core import types as core
+from wavec.shading.core.packing import is_resource
 from wavec.shading.hlsl.sema import lookup, templates
 from wavec.shading.hlsl.sema.attributes import refuse_inline_spirv
 from wavec.shading.hlsl.sema.context import Context
@@ -37,7 +38,7 @@ def signature(ctx: Context, declaration: syntax.Function, owner: Record | None) 
         declared = lookup.resolve_type(ctx, parameter.type)
         if declared.type is core.VOID and len(declaration.parameters) == 1 and not parameter.name:
             break
-        if declared.type is not owner:
+        if declared.type is not owner and not is_resource(declared.type):
             lookup.require_storable(parameter.location, declared.type, "a parameter")
         param = tree.Var(parameter.name, declared.type, parameter.location)
         param.is_output = bool(declared.qualifiers & syntax.OUT)

@@ -17,7 +17,7 @@ from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import concrete, implicit, reshape, upcast
 from wavec.shading.hlsl.sema.lookup import already_reported
 from wavec.shading.hlsl.sema.scalars import Literal
-from wavec.shading.hlsl.sema.symbols import Broken, DataMember, Known, Object, Record, Symbol
+from wavec.shading.hlsl.sema.symbols import Broken, DataMember, Known, Object, Record, Symbol, Text
 from wavec.support.diagnostics import error_at
 from wavec.support.source import Location
 
@@ -29,7 +29,10 @@ def named_value(ctx: Context, location: Location, symbol: Symbol) -> Expr | None
     if isinstance(symbol, Object):
         return ctx.at.recorder.use(symbol.var, location)
     if isinstance(symbol, Known):
-        return tree.Constant(symbol.value.type, location, symbol.value.values)
+        known = symbol.value
+        return (
+            known if isinstance(known, Text) else tree.Constant(known.type, location, known.values)
+        )
     if isinstance(symbol, Broken):
         raise already_reported()
     return None

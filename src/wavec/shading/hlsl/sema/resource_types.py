@@ -91,7 +91,11 @@ def resource_type(ctx: Context, location: Location, name: str, element: Type | N
 def _texel_type(location: Location, name: str, element: Type | None) -> Type:
     if element is None:
         return core.FLOAT32.vector(4)
-    if not isinstance(element, Numeric) or element.count * max(element.scalar.ir.bits, 32) > 128:
+    if (
+        not isinstance(element, Numeric)
+        or element.rows
+        or element.count * max(element.scalar.ir.bits, 32) > 128
+    ):
         message = f"an element of '{name}' must be a scalar or vector of at most four 32-bit words"
         raise error_at(location, message)
     return element

@@ -19,12 +19,6 @@ def _literal(name: str, kind: str, type: ir.Type, rank: int) -> Scalar:
     return scalar
 
 
-def _min_precision(name: str, kind: str, type: ir.Type, rank: int) -> Scalar:
-    scalar = Scalar(name, kind, type, rank)
-    scalar.min_precision = True
-    return scalar
-
-
 LITERAL_INT: Final = _literal("literal int", SIGNED, ir.I64, 1)
 LITERAL_FLOAT: Final = _literal("literal float", FLOAT, ir.F64, 50)
 
@@ -37,22 +31,31 @@ _ALWAYS: Final = {
     "float": core.FLOAT32,
     "double": core.FLOAT64,
 }
-# Without 16-bit types these have 32 bits, but still overload apart from `float` and `int`.
-WITHOUT_16_BITS: Final = _ALWAYS | {
-    "half": Scalar("half", FLOAT, ir.F32, 62),
-    "min16float": _min_precision("min16float", FLOAT, ir.F32, 61),
-    "min16int": _min_precision("min16int", SIGNED, ir.I32, 22),
-    "min16uint": _min_precision("min16uint", UNSIGNED, ir.I32, 23),
-}
-WITH_16_BITS: Final = _ALWAYS | {
-    "half": core.FLOAT16,
-    "float16_t": core.FLOAT16,
-    "min16float": core.FLOAT16,
-    "int16_t": core.INT16,
-    "min16int": core.INT16,
-    "uint16_t": core.UINT16,
-    "min16uint": core.UINT16,
-}
+
+
+def _min_precisions(floating: ir.Type, integer: ir.Type) -> dict[str, Scalar]:
+    """They have 32 bits, or 16 where 16-bit types are on, but overload apart from any other."""
+    scalars = [
+        Scalar("min12int", SIGNED, integer, 16),
+        Scalar("min16int", SIGNED, integer, 18),
+        Scalar("min16uint", UNSIGNED, integer, 19),
+        Scalar("min10float", FLOAT, floating, 58),
+        Scalar("min16float", FLOAT, floating, 59),
+    ]
+    for scalar in scalars:
+        scalar.min_precision = integer is ir.I32
+    return {scalar.name: scalar for scalar in scalars}
+
+
+WITHOUT_16_BITS: Final = (
+    _ALWAYS | _min_precisions(ir.F32, ir.I32) | {"half": Scalar("half", FLOAT, ir.F32, 62)}
+)
+WITH_16_BITS: Final = (
+    _ALWAYS
+    | _min_precisions(ir.F16, ir.I16)
+    | {"half": core.FLOAT16, "float16_t": core.FLOAT16}
+    | {"int16_t": core.INT16, "uint16_t": core.UINT16}
+)
 
 
 class Literal(tree.Expr):

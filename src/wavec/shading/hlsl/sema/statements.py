@@ -14,7 +14,6 @@ from wavec.shading.hlsl.sema import conversions as convert
 from wavec.shading.hlsl.sema import lookup
 from wavec.shading.hlsl.sema.attributes import integer_arguments
 from wavec.shading.hlsl.sema.context import Context
-from wavec.shading.hlsl.sema.expressions import statement_value
 from wavec.shading.hlsl.sema.functions import find_definition
 from wavec.shading.hlsl.sema.symbols import Broken, Object, Routine, Scope
 from wavec.shading.hlsl.sema.variables import declare_local
@@ -86,7 +85,7 @@ def _block(ctx: Context, block: syntax.Block) -> list[Statement]:
 
 def _statement(ctx: Context, source: syntax.Statement, body: list[Statement]) -> None:
     if isinstance(source, syntax.ExpressionStatement):
-        body.append(tree.Evaluate(statement_value(ctx.expression(source.expression))))
+        body.append(tree.Evaluate(convert.unused(ctx.expression(source.expression))))
     elif isinstance(source, syntax.Variable):
         declare_local(ctx, source, body)
     elif isinstance(source, syntax.If):
@@ -160,7 +159,7 @@ def _loop(ctx: Context, source: syntax.Loop, body: list[Statement]) -> None:
         if source.condition is not None:
             loop.condition = convert.condition(ctx, source.condition)
         if source.step is not None:
-            loop.step = statement_value(ctx.expression(source.step))
+            loop.step = convert.unused(ctx.expression(source.step))
         if loop.condition is None or loop.step is None or not loop.condition.traits & tree.KNOWN:
             for counter in counters:
                 counter.traits &= ~tree.KNOWN
@@ -190,9 +189,9 @@ def _known_counters(setup: list[Statement]) -> list[tree.Var]:
 def _switch(ctx: Context, source: syntax.Switch, body: list[Statement]) -> None:
     selector = convert.concrete(ctx.expression(source.selector))
     type = selector.type
-    if not isinstance(type, Numeric) or type.count > 1 or type.scalar.is_float:
+    if not isinstance(type, Numeric) or type.count > 1:
         raise error_at(source.selector.location, f"a switch needs an integer, not '{type}'")
-    scalar = type.scalar if type.scalar.ir.bits >= 32 else core.INT
+    scalar = type.scalar if type.scalar.is_integer and type.scalar.ir.bits >= 32 else core.INT
     switch = tree.Switch(source.location, convert.reshape(selector, scalar.type))
     switch.hint = _hint(source.attributes, _BRANCH_HINTS)
     outer, recorder = ctx.at.scope, ctx.at.recorder
@@ -236,9 +235,7 @@ def _hoist_declarations(
         if not isinstance(symbol, Object) or symbol.var is not var:  # of an inner block
             rest.append(statement)
             continue
-        before.append(tree.Declare(var, None))
-        if value is not None:
-            target = tree.VarRef(var, var.location)
-            ctx.at.recorder.write(target)
-            rest.append(tree.Evaluate(tree.Assign(var.location, target, value)))
+        declaration, *assignment = ctx.at.recorder.initialize(var, value, apart=True)
+        before.append(declaration)
+        rest += assignment
     return rest

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import tree
-from wavec.shading.core.types import BitRange, Struct, Type
+from wavec.shading.core.types import STRING, BitRange, Struct, Type
 from wavec.support.source import Location
 
 
@@ -51,7 +51,7 @@ class Object(Symbol):
 
 
 class Known(Symbol):
-    """An enumerator, or a template's value parameter."""
+    """An enumerator, a template's value parameter or a string."""
 
     def __init__(self, value: tree.Constant) -> None:
         self.value = value
@@ -136,6 +136,14 @@ class Overloads(Symbol):
     def __init__(self) -> None:
         self.routines: list[Routine] = []
         self.templates: list[Template] = []
+
+
+class Text(tree.Constant):
+    """A string, which only `printf` takes."""
+
+    def __init__(self, location: Location, text: str) -> None:
+        super().__init__(STRING, location, [])
+        self.text = text
 
 
 class Heap(tree.Expr):

@@ -40,17 +40,17 @@ def _initial_value(ctx: Context, source: syntax.Variable, var: Var) -> Expr | No
 
 def declare_local(ctx: Context, source: syntax.Variable, body: list[Statement]) -> None:
     declared = lookup.resolve_type(ctx, source.type)
+    if declared.type is core.STRING:
+        raise error_at(source.location, "a string must be a global")
     if declared.qualifiers & (syntax.GROUPSHARED | syntax.UNIFORM | syntax.EXTERN):
         raise error_at(source.location, f"the local '{source.name}' has a global's qualifier")
     is_static = bool(declared.qualifiers & syntax.STATIC)
     var = new_variable(ctx, source, declared, tree.STATIC if is_static else tree.LOCAL)
     if not is_static:
         ctx.at.recorder.declare(var)
-        if var.is_const and source.initializer is None:
-            raise error_at(source.location, f"the constant '{var.name}' needs an initializer")
     value = _initial_value(ctx, source, var)
     if var.storage == tree.LOCAL:
-        body.append(tree.Declare(var, value))
+        body += ctx.at.recorder.initialize(var, value)
     elif var.storage == tree.STATIC:
         ctx.statics.append(var)
         if value is not None and value.traits & tree.FOLDABLE:
