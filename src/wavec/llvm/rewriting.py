@@ -14,16 +14,20 @@ from wavec.ir.nodes import Call, Construct, Function, Op, Region, Value
 from wavec.llvm import model
 from wavec.llvm.reading.module import read_program
 from wavec.llvm.reading.program import Program
+from wavec.llvm.reading.storage import Storage
 from wavec.llvm.writing.amdgcn import AmdgcnWriter
 
 
 def rewrite_module(source: model.Module, transform: Callable[[Module], None]) -> None:
     """`transform` gets each function in turn as an entry point, with those that it calls."""
-    programs = [read_program(source, f, is_whole=False) for f in source.functions if f.blocks]
+    storage = Storage(source)
+    functions = {function.name: function for function in source.functions}
+    programs = [read_program(storage, f, is_whole=False) for f in source.functions if f.blocks]
     for program in programs:
         before = _divisions(program.module.entry)
         transform(program.module)
         writer = _Rewriter(program)
+        writer.functions = functions
         after = _divisions(program.module.entry)
         writer.safe_divisions = {op for op, region in after.items() if before.get(op) is region}
         writer.write()

@@ -68,7 +68,7 @@ def run(arguments: Arguments) -> int:
             if step in PASSES:
                 run_passes(module, [step], compilation.observer)
             else:
-                optimize(module, step, compilation.observer, library=True)
+                optimize(module, step, compilation.observer, library=file.format.name == "wir")
 
     text, result = run_observed(
         arguments, compilation, lambda: compilation.step(lambda: _run(file, compilation, transform))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wavec.driver.compilation import Compilation
-from wavec.driver.formats import Input
+from wavec.driver.formats import Input, dxil
 from wavec.ir.module import Module
 from wavec.llvm import model
 
@@ -23,7 +23,7 @@ def read(file: Input, compilation: Compilation) -> Module:
     if is_dxil(source):
         from wavec.llvm.dxil.reading.module import read_dxil_module
 
-        return read_dxil_module(source, source, file.path)
+        return dxil.rebound(read_dxil_module(source, source, file.path), compilation)
     from wavec.llvm.reading.module import read_module
 
     return read_module(source, file.path, compilation.source.entry)

@@ -162,3 +162,26 @@ SYNC_GROUP: Final = 1
 FENCE_DEVICE: Final = 2
 FENCE_DEVICE_IN_GROUP: Final = 4
 FENCE_GROUP: Final = 8
+
+# The operations that are exactly one op of the IR.
+ARITHMETIC_OPERATIONS: Final = {
+    ops.UMIN: "UMin", ops.UMAX: "UMax", ops.SMIN: "IMin", ops.SMAX: "IMax",
+    ops.BIT_REVERSE: "Bfrev", ops.BIT_COUNT: "Countbits", ops.FIND_LSB: "FirstbitLo",
+    ops.FMIN: "FMin", ops.FMAX: "FMax", ops.FABS: "FAbs", ops.SATURATE: "Saturate",
+    ops.FMAD: "FMad", ops.FLOOR: "Round_ni", ops.CEIL: "Round_pi", ops.FTRUNC: "Round_z",
+    ops.ROUND: "Round_ne", ops.FRACT: "Frc", ops.SQRT: "Sqrt", ops.RSQRT: "Rsqrt", ops.EXP2: "Exp",
+    ops.LOG2: "Log", ops.SIN: "Sin", ops.COS: "Cos", ops.TAN: "Tan", ops.ASIN: "Asin",
+    ops.ACOS: "Acos", ops.ATAN: "Atan", ops.SINH: "Hsin", ops.COSH: "Hcos", ops.TANH: "Htan",
+    ops.PACK_HALF: "LegacyF32ToF16", ops.UNPACK_HALF: "LegacyF16ToF32",
+}  # fmt: skip
+LANE_OPERATIONS: Final = {
+    ops.LANE_INDEX: "WaveGetLaneIndex", ops.WAVE_SIZE: "WaveGetLaneCount",
+    ops.WAVE_IS_FIRST: "WaveIsFirstLane", ops.WAVE_ANY: "WaveAnyTrue", ops.WAVE_ALL: "WaveAllTrue",
+    ops.WAVE_ALL_EQUAL: "WaveActiveAllEqual", ops.WAVE_COUNT_BITS: "WaveAllBitCount",
+    ops.WAVE_PREFIX_COUNT_BITS: "WavePrefixBitCount", ops.WAVE_READ_FIRST: "WaveReadLaneFirst",
+    ops.WAVE_READ_LANE: "WaveReadLaneAt", ops.QUAD_READ_LANE: "QuadReadLaneAt",
+}  # fmt: skip
+DERIVATIVES: Final = {
+    ops.DDX_COARSE: "DerivCoarseX", ops.DDY_COARSE: "DerivCoarseY",
+    ops.DDX_FINE: "DerivFineX", ops.DDY_FINE: "DerivFineY",
+}  # fmt: skip

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Final
 
-from wavec.ir import ops
+from wavec.ir import formulas, ops
 from wavec.ir.builder import Builder
 from wavec.ir.nodes import FALSE, Const, Value, const_bits, constant
-from wavec.ir.types import BOOL, F32, I32, INTEGERS, Type
+from wavec.ir.types import BOOL, I32, INTEGERS, Type
 from wavec.llvm import model
 from wavec.llvm.intrinsics import INTRINSIC_OPS
 from wavec.llvm.reading import arithmetic
@@ -175,16 +175,8 @@ def _of_float(b: Builder, stem: str, result: Type, x: Value, y: Value) -> Value:
         either = arithmetic.compare_floats(b, "uno", x, y)
         picked = b.binary(ops.FMIN if stem == "minimum" else ops.FMAX, x, y)
         return b.select(either, constant(type, math.nan), picked)
-    if stem == "ldexp" and type is F32:
-        exponent = b.binary_bits(
-            ops.SMAX, b.binary_bits(ops.SMIN, b.resize(y, I32, True), 378), -378
-        )
-        for parts in (3, 2, 1):  # each part is a normal number's exponent
-            part = b.binary_bits(ops.SDIV, exponent, parts)
-            exponent = b.binary(ops.SUB, exponent, part)
-            power = b.binary_bits(ops.SHL, b.binary_bits(ops.ADD, part, 127), 23)
-            x = b.binary(ops.FMUL, x, b.convert(ops.BITCAST, F32, power))
-        return x
+    if stem == "ldexp" and not y.type.is_float:
+        return formulas.ldexp(b, [x, y])
     if stem == "is.fpclass" and isinstance(y, Const):
         return in_float_classes(b, x, y.bits)
     if stem == "fptosi.sat" or stem == "fptoui.sat":

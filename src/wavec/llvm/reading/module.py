@@ -15,6 +15,7 @@ from wavec.llvm.reading import amdgcn, intrinsics
 from wavec.llvm.reading.function import FunctionReader
 from wavec.llvm.reading.memory import Pointer
 from wavec.llvm.reading.program import Program
+from wavec.llvm.reading.storage import Storage
 from wavec.support.diagnostics import error_at
 from wavec.support.source import RecordedLocation
 
@@ -24,7 +25,7 @@ _MAX_THREADS: Final = 1024
 
 
 def read_module(source: model.Module, path: str, entry_name: str = "") -> Module:
-    return read_program(source, find_entry(source, path, entry_name)).module
+    return read_program(Storage(source), find_entry(source, path, entry_name)).module
 
 
 def find_entry(source: model.Module, path: str, name: str = "") -> model.Function:
@@ -54,10 +55,10 @@ def find_entry(source: model.Module, path: str, name: str = "") -> model.Functio
     raise error_at(RecordedLocation(path), message)
 
 
-def read_program(source: model.Module, entry: model.Function, is_whole: bool = True) -> Program:
+def read_program(storage: Storage, entry: model.Function, is_whole: bool = True) -> Program:
     """Without recorded arguments, a pointer is a buffer bound at its position among the
     arguments, and the other arguments are the entry's parameters."""
-    program = Program(source, entry, COMPUTE, is_whole)
+    program = Program(storage, entry, COMPUTE, is_whole)
     _read_dispatch(entry, program.module)
     _Reader(program).read_all()
     validate(program.module)

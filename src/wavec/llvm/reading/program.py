@@ -21,7 +21,6 @@ from wavec.ir.module import (
 )
 from wavec.ir.nodes import Function, Parameter
 from wavec.llvm import model
-from wavec.llvm.reading.layout import Layout
 from wavec.llvm.reading.memory import plain_scalar
 from wavec.llvm.reading.storage import Storage
 from wavec.support.diagnostics import error_at
@@ -54,14 +53,14 @@ class Program:
     """With `is_whole`, the entry is all that runs. Otherwise others may see the globals."""
 
     def __init__(
-        self, source: model.Module, entry: model.Function, stage: str, is_whole: bool = True
+        self, storage: Storage, entry: model.Function, stage: str, is_whole: bool = True
     ) -> None:
-        self.source = source
+        self.source = storage.module
         self.entry = entry
         self.is_whole = is_whole
         self.module = Module(stage, Function(entry.name, entry.location))
-        self.layout = Layout(source)
-        self.storage = Storage(source, self.layout)
+        self.layout = storage.layout
+        self.storage = storage
         self.variables: dict[model.Value, Variable] = {}
         self.instances: list[Instance] = []  # of the functions that are called
         self._instances: dict[tuple[model.Function, tuple[Variable, ...]], Instance] = {}

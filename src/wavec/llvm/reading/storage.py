@@ -33,8 +33,9 @@ def _sources(pointer: model.Value) -> list[model.Value]:
 
 
 class Storage:
-    def __init__(self, module: model.Module, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, module: model.Module) -> None:
+        self.module = module
+        self.layout = Layout(module)
         self._accessed: dict[model.Value, list[model.Type]] = {}
         self._atomic: dict[model.Value, list[model.Type]] = {}
         self._passed: dict[model.Value, list[model.Value]] = {}  # to each argument, by callers

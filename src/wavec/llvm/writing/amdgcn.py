@@ -23,7 +23,10 @@ from wavec.passes import expand_waves
 from wavec.passes.expand_ops import ExpansionTable, always, expand_ops, quad_vote, wave_match
 from wavec.support.diagnostics import error_at
 
-_REDUCTION_NAMES: Final = {combiner: name for name, combiner in WAVE_REDUCTIONS.items()}
+# LLVM 22 folds a reduction of a constant to that constant, which is wrong for a sum or an xor.
+_REDUCTION_NAMES: Final = {
+    combiner: name for name, combiner in WAVE_REDUCTIONS.items() if name not in ("add", "xor")
+}
 _QUAD_SWAPS: Final = {ops.QUAD_SWAP_X: 1, ops.QUAD_SWAP_Y: 2, ops.QUAD_SWAP_DIAGONAL: 3}
 _SYNCHRONIZERS: Final = (ops.FENCE, ops.BARRIER, ops.WAVE_BARRIER)
 

@@ -48,15 +48,15 @@ class CurrentWriter(FunctionWriter):
         self.addresses: dict[Variable, model.Value] = {}  # of what is reached by byte offsets
         self.offset_type = model.I32
         self.safe_divisions: set[Op] = set()  # known not to run with operands that would trap
-        self._functions = {function.name: function for function in target.functions}
+        self.functions: dict[str, model.Function] = {}  # those of `target`, by name
 
     def declaration(
         self, name: str, result: model.Type, parameters: list[model.Type]
     ) -> model.Function:
-        if name not in self._functions:
+        if name not in self.functions:
             signature = self.target.function_type(result, parameters)
-            self._functions[name] = self.target.add_function(name, signature)
-        return self._functions[name]
+            self.functions[name] = self.target.add_function(name, signature)
+        return self.functions[name]
 
     def intrinsic(self, name: str, result: model.Type, args: list[model.Value]) -> Instruction:
         """LLVM knows an intrinsic's attributes by its name."""

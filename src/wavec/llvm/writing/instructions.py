@@ -53,6 +53,10 @@ class InstructionWriter:
         self.instructions.append(instruction)
         return instruction
 
+    def address(self, computation: Instruction) -> model.Value:
+        """Emit a `getelementptr`. A dialect may give an earlier one that is equal."""
+        return self.emit(computation)
+
     def binary(self, opcode: str, a: model.Value, b: model.Value) -> Instruction:
         return self.emit(Instruction(opcode, a.type, [a, b]))
 

@@ -160,21 +160,21 @@ class LocalMemory:
         out = self.out
         operands = [pointer, *[out.value(value) for value in path_operands(op)]]
         type = operands[1].type
-        if op.info is ops.ATOMIC_COMPARE_EXCHANGE:
-            pair = out.target.literal_struct([type, model.I1])
+        compares = op.info is ops.ATOMIC_COMPARE_EXCHANGE
+        if type.kind == model.FLOATING and (compares or out.target.typed_pointers):
+            if op.info.combiner is not None:
+                raise error_at(op.location, f"'{op.info.name}' is not supported in this format")
+            integer = out.target.integer_type(type.size)
+            operands = [
+                out.cast("bitcast", pointer, out.target.pointer_type(integer, pointer.type.size)),
+                *[out.cast("bitcast", operand, integer) for operand in operands[1:]],
+            ]
+        if compares:
+            pair = out.target.literal_struct([operands[1].type, model.I1])
             instruction = out.emit(Instruction("cmpxchg", pair, operands))
             instruction.own_detail().orderings = (self.ordering, self.ordering)
             instruction.detail.sync_scope = self.sync_scope
-            return out.extract(instruction, 0)
-        if type.kind == model.FLOATING and out.target.typed_pointers:
-            if op.info is not ops.ATOMIC_EXCHANGE:
-                raise error_at(op.location, f"'{op.info.name}' is not supported in this format")
-            integer = out.target.integer_type(type.size)
-            retyped = out.target.pointer_type(integer, pointer.type.size)
-            operands = [
-                out.cast("bitcast", pointer, retyped),
-                out.cast("bitcast", operands[1], integer),
-            ]
+            return out.cast("bitcast", out.extract(instruction, 0), type)
         combiner = op.info.combiner
         operation = "xchg" if combiner is None else ATOMIC_OPERATIONS[combiner]
         return out.cast(
@@ -221,7 +221,7 @@ class LocalMemory:
                 return model.ConstantExpression(address)
         elif isinstance(array, Instruction):
             address.source_type = array.source_type
-        return out.emit(address)
+        return out.address(address)
 
     def _declare(self, variable: Variable, stored: types.Type) -> model.Value:
         target = self.out.target
@@ -229,6 +229,12 @@ class LocalMemory:
         type = target.array_type(TYPES[stored], count)
         name = variable.name or variable.space
         initializer = self._initializer(variable, stored, type)
+        if isinstance(variable.content, ScalarType) and not target.typed_pointers:
+            type = TYPES[stored]
+            if isinstance(initializer, model.AggregateConstant):
+                initializer = initializer.elements[0]
+            elif initializer is not None:
+                initializer = target.zero(type)
         if variable.space == PRIVATE and (initializer is None or not self.private_globals):
             pointer = target.pointer_type(type, self.stack_space)
             alloca = Instruction("alloca", pointer, [])

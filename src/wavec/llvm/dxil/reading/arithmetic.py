@@ -8,13 +8,13 @@ from wavec.ir import ops
 from wavec.ir.builder import Builder
 from wavec.ir.nodes import Value, word
 from wavec.ir.types import I32
+from wavec.llvm.dxil import enums
 from wavec.llvm.dxil.reading.calls import DxCall
-from wavec.llvm.dxil.writing import arithmetic as written
 from wavec.llvm.reading.arithmetic import bit_field
 from wavec.llvm.reading.intrinsics import in_float_classes
 
 _DIRECT: Final = {
-    **{name: info for info, name in written._DIRECT.items()},
+    **{name: info for info, name in enums.ARITHMETIC_OPERATIONS.items()},
     "Fma": ops.FMA, "Dot2": ops.DOT, "Dot3": ops.DOT, "Dot4": ops.DOT, "IsNaN": ops.IS_NAN,
     "IsInf": ops.IS_INF, "MakeDouble": ops.MAKE_DOUBLE, "BitcastI32toF32": ops.BITCAST,
     "BitcastF32toI32": ops.BITCAST, "LegacyDoubleToFloat": ops.FCONVERT,

@@ -11,11 +11,10 @@ from wavec.ir.ssa import SsaBuilder
 from wavec.ir.types import BOOL, I32, VOID
 from wavec.llvm.dxil import enums
 from wavec.llvm.dxil.reading.calls import DxCall, converted
-from wavec.llvm.dxil.writing import lanes as written
 
 _DIRECT: Final = {
-    **{name: info for info, name in written._DIRECT.items()},
-    **{name: info for info, name in written._DERIVATIVES.items()},
+    **{name: info for info, name in enums.LANE_OPERATIONS.items()},
+    **{name: info for info, name in enums.DERIVATIVES.items()},
     "IsHelperLane": ops.IS_HELPER,
 }
 _COMBINING: Final = {

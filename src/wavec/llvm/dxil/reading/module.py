@@ -28,6 +28,7 @@ from wavec.llvm.reading.function import FunctionReader
 from wavec.llvm.reading.memory import ref_of
 from wavec.llvm.reading.module import set_group_size
 from wavec.llvm.reading.program import Program
+from wavec.llvm.reading.storage import Storage
 from wavec.support.diagnostics import error_at
 from wavec.support.source import RecordedLocation
 
@@ -63,7 +64,7 @@ def read_dxil_module(source: model.Module, names: model.Module, path: str) -> Mo
         raise error_at(at, "dx.entryPoints does not name a function that can be an entry point")
     for function in source.functions:
         function.location = function.location or at
-    program = Program(source, entry, _STAGES[prefix])
+    program = Program(Storage(source), entry, _STAGES[prefix])
     module = program.module
     module.shader_model = (profile.number(1), profile.number(2))
     _read_properties(module, entry, record.at(4))

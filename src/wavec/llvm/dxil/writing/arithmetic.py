@@ -7,26 +7,16 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.nodes import Op
-from wavec.llvm.dxil import features
+from wavec.llvm.dxil import enums, features
 from wavec.llvm.dxil.writing.emitter import Emitter
 from wavec.llvm.model import DOUBLE, Value
 
-_DIRECT: Final = {
-    ops.UMIN: "UMin", ops.UMAX: "UMax", ops.SMIN: "IMin", ops.SMAX: "IMax",
-    ops.BIT_REVERSE: "Bfrev", ops.BIT_COUNT: "Countbits", ops.FIND_LSB: "FirstbitLo",
-    ops.FMIN: "FMin", ops.FMAX: "FMax", ops.FABS: "FAbs", ops.SATURATE: "Saturate",
-    ops.FMAD: "FMad", ops.FLOOR: "Round_ni", ops.CEIL: "Round_pi", ops.FTRUNC: "Round_z",
-    ops.ROUND: "Round_ne", ops.FRACT: "Frc", ops.SQRT: "Sqrt", ops.RSQRT: "Rsqrt", ops.EXP2: "Exp",
-    ops.LOG2: "Log", ops.SIN: "Sin", ops.COS: "Cos", ops.TAN: "Tan", ops.ASIN: "Asin",
-    ops.ACOS: "Acos", ops.ATAN: "Atan", ops.SINH: "Hsin", ops.COSH: "Hcos", ops.TANH: "Htan",
-    ops.PACK_HALF: "LegacyF32ToF16", ops.UNPACK_HALF: "LegacyF16ToF32",
-}  # fmt: skip
 _DOTS: Final = {4: "Dot2", 6: "Dot3", 8: "Dot4"}
 
 
 def write_arithmetic(out: Emitter, op: Op) -> None:
     operands = out.values_of(op.args)
-    name = _DIRECT.get(op.info)
+    name = enums.ARITHMETIC_OPERATIONS.get(op.info)
     if name is not None:
         out.define(op, out.mark(out.dx(name, operands[0].type, operands), op))
     elif op.args and op.args[0].type.is_float:

@@ -12,17 +12,6 @@ from wavec.llvm.dxil.writing.emitter import Emitter, has_overload
 from wavec.llvm.model import I1, I32, VOID, Instruction, Value
 from wavec.support.diagnostics import error_at
 
-_DIRECT: Final = {
-    ops.LANE_INDEX: "WaveGetLaneIndex", ops.WAVE_SIZE: "WaveGetLaneCount",
-    ops.WAVE_IS_FIRST: "WaveIsFirstLane", ops.WAVE_ANY: "WaveAnyTrue", ops.WAVE_ALL: "WaveAllTrue",
-    ops.WAVE_ALL_EQUAL: "WaveActiveAllEqual", ops.WAVE_COUNT_BITS: "WaveAllBitCount",
-    ops.WAVE_PREFIX_COUNT_BITS: "WavePrefixBitCount", ops.WAVE_READ_FIRST: "WaveReadLaneFirst",
-    ops.WAVE_READ_LANE: "WaveReadLaneAt", ops.QUAD_READ_LANE: "QuadReadLaneAt",
-}  # fmt: skip
-_DERIVATIVES: Final = {
-    ops.DDX_COARSE: "DerivCoarseX", ops.DDY_COARSE: "DerivCoarseY",
-    ops.DDX_FINE: "DerivFineX", ops.DDY_FINE: "DerivFineY",
-}  # fmt: skip
 _UNSIGNED: Final = (ops.UMIN, ops.UMAX)
 _INCLUDING: Final = {
     ops.ADD: "add", ops.MUL: "mul", ops.AND: "and", ops.OR: "or", ops.XOR: "xor",
@@ -65,8 +54,8 @@ def write_barrier(out: Emitter, op: Op) -> None:
 def write_lane_operation(out: Emitter, op: Op) -> None:
     info, operands = op.info, out.values_of(op.args)
     type = operands[0].type if operands else VOID
-    if info in _DERIVATIVES:
-        out.define(op, out.mark(out.dx(_DERIVATIVES[info], type, operands), op))
+    if info in enums.DERIVATIVES:
+        out.define(op, out.mark(out.dx(enums.DERIVATIVES[info], type, operands), op))
         return
     if info.flags & ops.HELPERS and out.profile.stage == module.VERTEX:
         raise error_at(op.location, "a vertex shader has no quads")
@@ -74,8 +63,8 @@ def write_lane_operation(out: Emitter, op: Op) -> None:
     combiner = info.combiner
     if combiner is not None:
         out.define(op, _combine(out, op, combiner, operands))
-    elif info in _DIRECT:
-        out.define(op, out.dx(_DIRECT[info], type, operands))
+    elif info in enums.LANE_OPERATIONS:
+        out.define(op, out.dx(enums.LANE_OPERATIONS[info], type, operands))
     elif info is ops.WAVE_BALLOT:
         out.define_members(op, out.dx("WaveActiveBallot", VOID, operands))
     elif info is ops.WAVE_MATCH:

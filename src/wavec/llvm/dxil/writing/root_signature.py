@@ -8,62 +8,16 @@ from wavec.ir.root_signature import Clause, parse_root_signature
 from wavec.llvm import model
 from wavec.llvm.bitcode.span import pack_words
 from wavec.llvm.dxil import enums, features
+from wavec.llvm.dxil import root_keywords as keywords
 from wavec.llvm.dxil.writing.interface import Interface
 from wavec.llvm.dxil.writing.resources import Resource
 from wavec.support.diagnostics import CompileError, error_at
 from wavec.support.source import Location
 
-_VERSION_1_1: Final = 2
 _HEADER_WORDS: Final = 6
-_TABLE: Final = 0
-_PARAMETERS: Final = {"rootconstants": 1, "cbv": 2, "srv": 3, "uav": 4}
-_RANGES: Final = {"srv": enums.SRV, "uav": enums.UAV, "cbv": enums.CBV, "sampler": enums.SAMPLERS}
 _RESERVED_SPACES: Final = 0xFFFFFFF0
 _APPEND: Final = enums.UNBOUNDED
-
-
-def _keywords(prefix: str, names: str, first: int = 0) -> dict[str, int]:
-    return {prefix + name: first + number for number, name in enumerate(names.split())}
-
-
-_ROOT_FLAGS: Final = {
-    name: 1 << bit
-    for name, bit in _keywords(
-        "",
-        "allow_input_assembler_input_layout deny_vertex_shader_root_access"
-        " deny_hull_shader_root_access deny_domain_shader_root_access"
-        " deny_geometry_shader_root_access deny_pixel_shader_root_access allow_stream_output"
-        " local_root_signature deny_amplification_shader_root_access deny_mesh_shader_root_access"
-        " cbv_srv_uav_heap_directly_indexed sampler_heap_directly_indexed",
-    ).items()
-}
-_DATA_FLAGS: Final = {"data_volatile": 2, "data_static_while_set_at_execute": 4, "data_static": 8}
 _ANY_DATA: Final = 14
-_RANGE_FLAGS: Final = _DATA_FLAGS | {
-    "descriptors_volatile": 1,
-    "descriptors_static_keeping_buffer_bounds_checks": 0x10000,
-}
-_VISIBILITIES: Final = _keywords(
-    "shader_visibility_", "all vertex hull domain geometry pixel amplification mesh"
-)
-_ADDRESS_MODES: Final = _keywords("texture_address_", "wrap mirror clamp border mirror_once", 1)
-_COMPARISONS: Final = _keywords(
-    "comparison_", "none never less equal less_equal greater not_equal greater_equal always"
-)
-_BORDERS: Final = _keywords(
-    "static_border_color_",
-    "transparent_black opaque_black opaque_white opaque_black_uint opaque_white_uint",
-)
-_FILTERS: Final = {
-    f"filter_{reduction}{name}": 0x80 * position + code
-    for position, reduction in enumerate(["", "comparison_", "minimum_", "maximum_"])
-    for name, code in (
-        ("min_mag_mip_point", 0x00), ("min_mag_point_mip_linear", 0x01),
-        ("min_point_mag_linear_mip_point", 0x04), ("min_point_mag_mip_linear", 0x05),
-        ("min_linear_mag_mip_point", 0x10), ("min_linear_mag_point_mip_linear", 0x11),
-        ("min_mag_linear_mip_point", 0x14), ("min_mag_mip_linear", 0x15), ("anisotropic", 0x55),
-    )
-}  # fmt: skip
 
 
 def root_signature_part(text: str, interface: Interface) -> bytes:
@@ -134,7 +88,7 @@ class _Arguments:
         return bits
 
     def visibility(self) -> int:
-        return self.keyword("visibility", _VISIBILITIES, "shader_visibility_all")
+        return self.keyword("visibility", keywords.VISIBILITIES, "shader_visibility_all")
 
 
 class _Range:
@@ -163,20 +117,20 @@ class _RootSignature:
         name = given.clause.name
         if name == "rootflags":
             if given.clause.words:
-                self.flags |= given.flags(given.clause.words.pop(0), _ROOT_FLAGS)
+                self.flags |= given.flags(given.clause.words.pop(0), keywords.ROOT_FLAGS)
         elif name == "descriptortable":
             self._table(given)
         elif name == "staticsampler":
             self._sampler(given)
-        elif name in _PARAMETERS:
-            bound = self._bind(given, _RANGES.get(name, enums.CBV), 1, given.visibility())
+        elif name in keywords.PARAMETERS:
+            bound = self._bind(given, keywords.RANGES.get(name, enums.CBV), 1, given.visibility())
             bound.is_root_view = name in ("srv", "uav")
             if name == "rootconstants":
                 last = given.number("num32bitconstants", "")
             else:
-                last = given.data_flags(_DATA_FLAGS)
+                last = given.data_flags(keywords.DATA_FLAGS)
             content = [bound.first, bound.space, last]
-            self.parameters.append((_PARAMETERS[name], bound.visibility, content))
+            self.parameters.append((keywords.PARAMETERS[name], bound.visibility, content))
         else:
             raise given.error("there is no such clause")
         given.finish()
@@ -195,12 +149,12 @@ class _RootSignature:
         is_open_ended = False
         while table.clause.children:
             given = _Arguments(table.clause.children.pop(0), self.location)
-            if given.clause.name not in _RANGES:
+            if given.clause.name not in keywords.RANGES:
                 raise table.error(f"unexpected '{given.clause.name}'")
-            group = _RANGES[given.clause.name]
+            group = keywords.RANGES[given.clause.name]
             count = given.number("numdescriptors", "1", "unbounded")
             bound = self._bind(given, group, count, visibility)
-            flags = given.data_flags(_RANGE_FLAGS)
+            flags = given.data_flags(keywords.RANGE_FLAGS)
             offset = given.number("offset", str(_APPEND), "descriptor_range_offset_append")
             given.finish()
             kinds.add(group == enums.SAMPLERS)
@@ -210,7 +164,7 @@ class _RootSignature:
                 raise table.error("nothing can be appended to an unbounded range")
             is_open_ended = count == enums.UNBOUNDED
             content += [group, count, bound.first, bound.space, flags, offset]
-        self.parameters.append((_TABLE, visibility, content))
+        self.parameters.append((keywords.TABLE, visibility, content))
 
     def _sampler(self, given: _Arguments) -> None:
         bound = self._bind(given, enums.SAMPLERS, 1, given.visibility())
@@ -219,12 +173,12 @@ class _RootSignature:
         if anisotropy > 16:
             raise given.error("maxAnisotropy is at most 16")
         self.samplers.append([
-            given.keyword("filter", _FILTERS, "filter_anisotropic"),
-            *[given.keyword(f"address{axis}", _ADDRESS_MODES, wrap) for axis in "uvw"],
+            given.keyword("filter", keywords.FILTERS, "filter_anisotropic"),
+            *[given.keyword(f"address{axis}", keywords.ADDRESS_MODES, wrap) for axis in "uvw"],
             given.real("miplodbias", "0"),
             anisotropy,
-            given.keyword("comparisonfunc", _COMPARISONS, "comparison_less_equal"),
-            given.keyword("bordercolor", _BORDERS, "static_border_color_opaque_white"),
+            given.keyword("comparisonfunc", keywords.COMPARISONS, "comparison_less_equal"),
+            given.keyword("bordercolor", keywords.BORDERS, "static_border_color_opaque_white"),
             given.real("minlod", "0"),
             given.real("maxlod", "3.402823466e38"),
             bound.first, bound.space, bound.visibility,
@@ -244,9 +198,9 @@ class _RootSignature:
 
     def check_shader(self, interface: Interface) -> None:
         profile = interface.profile
-        own = _VISIBILITIES.get(f"shader_visibility_{profile.stage}", 0)
+        own = keywords.VISIBILITIES.get(f"shader_visibility_{profile.stage}", 0)
         visible = [bound for bound in self.ranges if bound.visibility in (0, own)]
-        denied = self.flags & _ROOT_FLAGS.get(f"deny_{profile.stage}_shader_root_access", 0)
+        denied = self.flags & keywords.ROOT_FLAGS.get(f"deny_{profile.stage}_shader_root_access", 0)
         for resource in interface.resources.in_pipeline_order():
             named = f"'{resource.name}' ({resource.register_name()})"
             found = [bound for bound in visible if bound.covers(resource)]
@@ -259,7 +213,7 @@ class _RootSignature:
             (features.RESOURCE_HEAP, "cbv_srv_uav_heap_directly_indexed"),
             (features.SAMPLER_HEAP, "sampler_heap_directly_indexed"),
         ):
-            if profile.flags & flag and not self.flags & _ROOT_FLAGS[name]:
+            if profile.flags & flag and not self.flags & keywords.ROOT_FLAGS[name]:
                 raise self._error(f"needs the flag {name.upper()}")
 
     def serialize(self) -> bytes:
@@ -269,10 +223,10 @@ class _RootSignature:
         for type, visibility, content in self.parameters:
             at = 4 * (start + len(contents))
             heads += [type, visibility, at]
-            if type == _TABLE:
+            if type == keywords.TABLE:
                 contents += [len(content) // 6, at + 8]
             contents += content
-        header = [_VERSION_1_1, len(self.parameters), 4 * _HEADER_WORDS]
+        header = [keywords.VERSION_1_1, len(self.parameters), 4 * _HEADER_WORDS]
         header += [len(self.samplers), 4 * (start + len(contents)), self.flags]
         samplers = [word for sampler in self.samplers for word in sampler]
         return pack_words(header + heads + contents + samplers)
