@@ -175,3 +175,35 @@ def test_pixel_shader_gives_its_outputs():
         wavec.loads(source, format="hlsl", profile="ps_6_0").run({"X": [1, 3, 4, 9]}).values()
     )
     assert target.tolist() == [[2], [2], [5], [None]]
+
+
+def test_root_parameters_heap_and_unmapped_tiles(cli, tmp_path):
+    text = """#--- s.hlsl
+cbuffer C : register(b5) { uint slot; };
+RWStructuredBuffer<uint> Result : register(u3, space2);
+[RootSignature("RootFlags(0), RootConstants(b5, num32BitConstants=1), UAV(u3, space=2)")]
+[numthreads(2, 1, 1)] void main(uint t : SV_GroupIndex) {
+  ByteAddressBuffer tiled = ResourceDescriptorHeap[slot];
+  uint status;
+  Result[t] = tiled.Load(t * 65536, status);
+  Result[2 + t] = CheckAccessFullyMapped(status);
+}
+#--- p.yaml
+Shaders: [{Stage: Compute, Entry: main}]
+RuntimeSettings:
+  DirectX:
+    RootParameters:
+      - {Kind: Constant, Name: Root}
+      - {Kind: RootDescriptor, Resource: {Name: Out, Kind: RWStructuredBuffer}}
+Buffers:
+  - {Name: Root, Format: UInt32, Data: [6]}
+  - {Name: Tiled, Format: UInt32, FillSize: 65540, FillValue: 9}
+  - {Name: Out, Format: UInt32, FillSize: 16}
+  - {Name: Due, Format: UInt32, Data: [9, 0, 1, 0]}
+DescriptorSets: [Resources: [{Name: Tiled, Kind: ByteAddressBuffer, HeapIndex: 6, TilesMapped: 1}]]
+Results: [{Rule: BufferExact, Actual: Out, Expected: Due}]
+#--- end
+RUN: %dxc_target -T cs_6_6 -Fo %t.o %t/s.hlsl
+RUN: %offloader %t/p.yaml %t.o
+"""
+    assert cli("test", write(tmp_path / "a.test", text)).out == "1 passed, 0 failed, 0 skipped\n"

@@ -83,6 +83,20 @@ def output_arrays(outcome: Outcome) -> dict[str, Array]:
     return arrays
 
 
+def _name_of(variable: Variable) -> str:
+    if variable.traits & HEAP:
+        return SAMPLER_HEAP if variable.space == SAMPLER else RESOURCE_HEAP
+    return variable.name
+
+
+def _wanted_name(variable: Variable) -> str:
+    """For a message: a block of constants may be known only by its members."""
+    type = variable.content
+    if variable.space in (UNIFORM, PUSH) and isinstance(type, StructType):
+        return f"'{_name_of(variable)}' ({', '.join(member.name for member in type.members)})"
+    return f"'{_name_of(variable)}'"
+
+
 class ArrayBinding:
     """A dispatch made from values by name. `written` has the arrays that it may change."""
 
@@ -120,9 +134,7 @@ class ArrayBinding:
         return self._values.get(name)
 
     def _bind(self, variable: Variable) -> None:
-        name = variable.name
-        if variable.traits & HEAP:
-            name = SAMPLER_HEAP if variable.space == SAMPLER else RESOURCE_HEAP
+        name = _name_of(variable)
         value = self._take(name)
         type = variable.content
         is_block = variable.space in (UNIFORM, PUSH) and not variable.shape
@@ -201,10 +213,10 @@ class ArrayBinding:
     def _refuse_missing(self, module: Module) -> None:
         used = used_variables(module)
         missing = [
-            RESOURCE_HEAP if variable.traits & HEAP and variable.space != SAMPLER else variable.name
+            _wanted_name(variable)
             for variable in bindable_variables(module)
             if variable in used and variable not in self.dispatch.resources
         ]
         if missing:
-            names = ", ".join(f"'{name}'" for name in dict.fromkeys(missing))
+            names = ", ".join(dict.fromkeys(missing))
             raise UsageError(f"the shader uses {names}, for which nothing suitable was given")

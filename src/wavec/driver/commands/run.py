@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from math import gcd
+from textwrap import indent
 from typing import Any, Final
 
 import numpy as np
@@ -210,4 +211,4 @@ def _deliver(arguments: Arguments, arrays: dict[str, Array]) -> None:
             file_name = re.sub(r"[^\w.\[\]$-]", "_", name) + ".npy"
             write_output(os.path.join(arguments.value("-o"), file_name), stream.getvalue())
         else:
-            print(f"{name} = " + str(array).replace("\n", "\n" + " " * (len(name) + 3)))
+            print(f"{name} = " + indent(str(array), " " * (len(name) + 3)).lstrip())

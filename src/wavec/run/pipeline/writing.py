@@ -141,6 +141,8 @@ class _Writer:
         self.descriptors.append(entry)
         if isinstance(owner, Buffer) and variable.counter is not None:
             entry["HasCounter"] = True
+        if isinstance(owner, Buffer) and owner.mapped < owner.size:
+            entry["TilesMapped"] = owner.mapped // model.TILE_BYTES
         if variable.traits & HEAP:
             entry["HeapIndex"] = index
             return
