@@ -14,7 +14,6 @@ from wavec.llvm.dxil.writing.emitter import Emitter
 from wavec.llvm.dxil.writing.resources import Resource
 from wavec.llvm.model import I32, Type, Value
 from wavec.llvm.writing.instructions import TYPES
-from wavec.support.diagnostics import error_at
 
 _ROW: Final = 16
 _MAX_CHOICES: Final = 4
@@ -79,7 +78,7 @@ class _Rows:
                 out.binary_bits("add", base, row) if row else base, offset % _ROW, type
             )
         if resource.kind == enums.CONSTANT_BUFFER and offset >= resource.size:
-            raise error_at(self.op.location, f"this load is beyond the end of '{resource.name}'")
+            return out.target.zero(type)  # the validator refuses the load, even in dead code
         return self._column(out.target.i32(row), offset % _ROW, type)
 
     def _column(self, row: Value, offset: int, type: Type) -> Value:

@@ -67,8 +67,8 @@ class Declarations:
 
     def symbol(self, resource: Resource) -> Value:
         type = self._resource_type(resource)
-        for extent in reversed(resource.variable.shape):
-            type = self.target.array_type(type, extent)
+        if resource.variable.shape:
+            type = self.target.array_type(type, resource.variable.resource_count())
         return self.target.undef(self.target.pointer_type(type))
 
     def _resource_type(self, resource: Resource) -> Type:

@@ -155,6 +155,10 @@ class Emitter(FunctionWriter):
         key = (opcode, a, bits)
         return self.reuse(key) or self.keep(key, super().binary_bits(opcode, a, bits))
 
+    def address(self, computation: Instruction) -> model.Value:
+        key = (computation.operands[0], computation.operands[-1], computation.type)
+        return self.reuse(key) or self.keep(key, self.emit(computation))
+
     def dx(self, name: str, overload: Type, operands: list[model.Value]) -> Instruction:
         """Call an operation, taking over the list. Pass VOID if it has no overloads."""
         for callee in self._callees.get(name) or []:

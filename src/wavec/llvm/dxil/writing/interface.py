@@ -50,6 +50,11 @@ class Interface:
         self.resources = resources
         self.inputs = inputs
         self.outputs = outputs
+        # Validators that call themselves 1.7 disagree on whether a repeated name is stored once:
+        # that came in April 2022. All of them accept the form of 1.6.
+        is_disputed = inputs.repeats_a_name() or outputs.repeats_a_name()
+        if profile.validator == 7 and profile.minor < 7 and is_disputed:
+            profile.validator = 6
 
     def dependencies(self, input_count: int, output_count: int) -> list[int]:
         """Masks of the outputs that may depend on the view, then on each input scalar.

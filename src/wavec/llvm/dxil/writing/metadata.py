@@ -38,7 +38,7 @@ class MetadataWriter:
         if interface.inputs.elements or interface.outputs.elements:
             both = [self._signature(interface.inputs), self._signature(interface.outputs)]
             signatures = MetadataNode([*both, None])
-        if profile.stage != module.COMPUTE:
+        if interface.inputs.rows() or interface.outputs.rows():
             named["dx.viewIdState"] = [MetadataNode([self._view_state()])]
         name = MetadataString(profile.entry)
         entry = MetadataNode([self.entry, name, signatures, resources, self._properties()])
@@ -124,8 +124,6 @@ class MetadataWriter:
         inputs, outputs = interface.inputs.scalars(), interface.outputs.scalars()
         numbers = [inputs, outputs, *interface.dependencies(inputs, outputs)]
         type = target.array_type(I32, len(numbers))
-        if not any(numbers):
-            return target.zero(type)
         return model.AggregateConstant(type, [target.i32(number) for number in numbers])
 
     def _properties(self) -> MetadataNode | None:

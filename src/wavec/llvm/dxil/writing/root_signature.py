@@ -46,6 +46,7 @@ class _Arguments:
             raise self.error(f"unexpected '{left}'")
 
     def _integer(self, text: str) -> int:
+        text = text.removeprefix("+")
         if not (text.isascii() and text.isdigit()) or len(text) > 10 or int(text) > enums.UNBOUNDED:
             raise self.error(f"'{text}' is not a 32-bit number")
         return int(text)

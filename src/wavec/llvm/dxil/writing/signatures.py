@@ -52,6 +52,10 @@ class Signature:
         else:
             self._place_in_own_rows()
 
+    def repeats_a_name(self) -> bool:
+        names = [each.name for each in self.elements if each.system is enums.ARBITRARY]
+        return len(set(names)) < len(names)
+
     def rows(self) -> int:
         return max([0, *[each.row + each.rows for each in self.elements if each.row >= 0]])
 
