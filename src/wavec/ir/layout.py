@@ -5,6 +5,7 @@ Memory that the application never sees may have no layout: its strides and offse
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from wavec.ir.nodes import Const, Value
@@ -191,3 +192,15 @@ def scalar_types(type: MemoryType) -> list[ScalarType]:
     if isinstance(type, StructType):
         return [scalar for member in type.members for scalar in scalar_types(member.type)]
     return []
+
+
+def with_leaves(type: MemoryType, change: Callable[[MemoryType], MemoryType]) -> MemoryType:
+    """A copy in which `change` has replaced all that is neither an array nor a struct."""
+    if isinstance(type, ArrayType):
+        array = ArrayType(with_leaves(type.element, change), type.length, type.stride)
+        array.spec_length = type.spec_length
+        return array
+    if isinstance(type, StructType):
+        members = [Member(m.name, with_leaves(m.type, change), m.offset) for m in type.members]
+        return StructType(type.name, members)
+    return change(type)

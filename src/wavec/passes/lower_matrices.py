@@ -11,11 +11,11 @@ from wavec.ir.access import path_indices, path_operands, variable_of
 from wavec.ir.layout import (
     ArrayType,
     MatrixType,
-    Member,
     MemoryType,
     StructType,
     VectorType,
     element_type,
+    with_leaves,
 )
 from wavec.ir.module import Module, Variable
 from wavec.ir.nodes import Op, Value, word
@@ -32,13 +32,10 @@ def has_integer_matrix(type: MemoryType) -> bool:
 
 
 def without_matrices(type: MemoryType) -> MemoryType:
-    if isinstance(type, ArrayType):
-        array = ArrayType(without_matrices(type.element), type.length, type.stride)
-        array.spec_length = type.spec_length
-        return array
-    if isinstance(type, StructType):
-        members = [Member(m.name, without_matrices(m.type), m.offset) for m in type.members]
-        return StructType(type.name, members)
+    return with_leaves(type, _as_array)
+
+
+def _as_array(type: MemoryType) -> MemoryType:
     if not isinstance(type, MatrixType):
         return type
     if _swaps(type):

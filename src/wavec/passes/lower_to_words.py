@@ -13,7 +13,7 @@ from wavec.ir.access import accessed_type, byte_address, path_operands, variable
 from wavec.ir.layout import FLOAT, UNSIGNED, ArrayType, MemoryType, ScalarType, VectorType
 from wavec.ir.module import PRIVATE, STORAGE, UNIFORM, Module, Variable
 from wavec.ir.nodes import Op, Value, word
-from wavec.ir.types import F32, F64, I32, I64, INTEGERS, REF, Type
+from wavec.ir.types import F64, I32, I64, INTEGERS, REF, Type
 from wavec.passes.lowering import Lowering
 from wavec.support.diagnostics import error_at
 
@@ -158,15 +158,19 @@ class _WordLowering(Lowering):
 
     def _atomic(self, op: Op, byte: Value) -> Value:
         builder = self.builder
-        ref, operands = op.args[0], path_operands(op)
+        operands = path_operands(op)
         index = builder.binary_bits(ops.LSHR, byte, (op.type.bits // 8).bit_length() - 1)
-        if op.type is F32 and op.info is ops.ATOMIC_EXCHANGE:
-            bits = builder.convert(ops.BITCAST, I32, operands[0])
-            return builder.convert(ops.BITCAST, F32, builder.atomic(op.info, ref, [index], [bits]))
-        return builder.atomic(op.info, ref if op.type is I32 else self._view(op), [index], operands)
+        if op.type.is_float and op.info.combiner is None:
+            integer = INTEGERS[op.type.bits]
+            bits = [builder.convert(ops.BITCAST, integer, value) for value in operands]
+            old = builder.atomic(op.info, self._view(op, integer), [index], bits)
+            return builder.convert(ops.BITCAST, op.type, old)
+        return builder.atomic(op.info, self._view(op, op.type), [index], operands)
 
-    def _view(self, op: Op) -> Value:
-        ref, type = op.args[0], op.type
+    def _view(self, op: Op, type: Type) -> Value:
+        ref = op.args[0]
+        if type is I32:
+            return ref
         variable = variable_of(ref)
         if variable.space != STORAGE:
             message = f"{type.name} atomics on untyped {variable.space} memory are not supported"

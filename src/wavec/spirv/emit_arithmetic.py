@@ -31,6 +31,8 @@ def _instruction(out: Emitter, op: Op) -> int:
         mask = args[1]
         if isinstance(mask, Const) and mask.bits == op.type.mask:
             return asm.op(o.LogicalNot if op.type is BOOL else o.Not, type, [out.id(args[0])])
+    if info is ops.FCONVERT and op.type is args[0].type:
+        return out.id(args[0])
     opcode = INSTRUCTIONS.get(info, 0)
     if opcode:
         if args[0].type is BOOL:

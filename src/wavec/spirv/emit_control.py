@@ -247,7 +247,7 @@ def _emit_statement(out: Emitter, op: Op) -> None:
         operands = [asm.imported("NonSemantic.DebugPrintf"), _DEBUG_PRINTF, asm.string(op.format)]
         asm.op(o.ExtInst, asm.declare(o.TypeVoid, 0, []), operands + out.ids_of(op.args))
     elif info is ops.CALL:
-        raise error_at(op.location, "calls must be inlined before SPIR-V is written")
+        raise error_at(op.location, "a shader for Vulkan cannot call a function that has no body")
     else:
         assert info is ops.FENCE or info is ops.BARRIER or info is ops.WAVE_BARRIER, info.name
         memory.emit_barrier(out, op)

@@ -17,10 +17,11 @@ from wavec.ir.layout import (
 )
 from wavec.ir.module import PUSH, STORAGE, UNIFORM, Module, Variable
 from wavec.ir.nodes import Construct, Op, Result, Value
-from wavec.ir.types import REF
 from wavec.passes import expand_ops as expand
+from wavec.passes.inline import globaldce, inline
 from wavec.passes.lower_demote import demote_to_terminate, first_use_of_demoted_lanes
 from wavec.passes.lower_exits import JumpRules, lower_exits
+from wavec.passes.lower_float_compare_exchange import lower_float_compare_exchange
 from wavec.passes.lower_matrices import has_integer_matrix, lower_matrices, without_matrices
 from wavec.passes.lower_switches import switch_on_arm_numbers
 from wavec.passes.lower_to_words import lower_to_words
@@ -67,6 +68,7 @@ class Usage:
         self.counted: set[Variable] = set()
         self.byte_addressed: set[Variable] = set()  # they were raw, and are now words
         self.aliased: set[Variable] = set()
+        self.float_exchanges: list[Op] = []
         self.effects = 0
         self.has_waves = False
         self.has_switch = False
@@ -86,16 +88,24 @@ class Usage:
                     self.has_waves = self.has_waves or _is_wave_op(op)
                 elif op.info is ops.COUNTER_ADD:
                     self.counted.add(variable_of(op.args[0]))
-                elif flags & ops.READS and flags & ops.WRITES and op.args[0].type is REF:
+                elif flags & ops.READS and flags & ops.WRITES:
                     self.atomic_targets.add(variable_of(op.args[0]))
+                    if op.info is ops.ATOMIC_COMPARE_EXCHANGE and op.type.is_float:
+                        self.float_exchanges.append(op)
 
 
 def legalize(module: Module, assembler: Assembler, diagnostics: Diagnostics) -> Usage:
     usage = Usage()
     entry = module.entry
+    if len(module.functions) > 1:
+        inline(module)
+        globaldce(module)
     _lower_memory(module, usage)
     expand.expand_ops(module, _EXPANSIONS)
     usage.survey(entry.body)
+    if usage.float_exchanges:
+        lower_float_compare_exchange(module, usage.float_exchanges)
+        usage.survey(entry.body)
     if usage.effects & ops.DEMOTES and assembler.version < V1_6:
         _lower_demote(module, assembler, diagnostics)
     if usage.has_waves:
