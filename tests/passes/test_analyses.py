@@ -20,11 +20,14 @@ from wavec.support.source import Source
 
 PRELUDE = """wir 1
 input @thread: u32 builtin=local_index
+module compute @main group_size=(8, 1, 1)
+input @id: u32x3 builtin=thread_id
 uniform @count: u32
 image @images: image<2d, f32, 4> shape=(4)
 function @main() {
   %t: i32 = load @thread
   %n: i32 = load @count
+  %x: i32, %y: i32, %z: i32 = load @id
   %divergent: bool = ult %t, 2
   %uniform: bool = ult %n, 2
 """
@@ -137,6 +140,8 @@ WATERFALL = """loop ^lanes {
         ("if %uniform {\n barrier\n exit }", None),
         ("if %divergent { exit }\n barrier", None),
         (counted_loop("%n", "barrier"), None),
+        (counted_loop("%x", "barrier"), "barrier"),
+        (counted_loop("%y", "barrier"), None),
         ("%image: ref = handle @images, %t non_uniform", None),
         ("%image: ref = handle @images, %n", None),
         (WATERFALL.replace("INDEX", "%first"), None),

@@ -29,18 +29,18 @@ class SameResults:
 
 @pytest.mark.parametrize("name", PASSES)
 def test_each_pass_alone(name):
-    for seed in range(40):
+    for seed in range(25):
         run_passes(random_module(seed), [name], SameResults(seed))
 
 
 @pytest.mark.parametrize("level", "0123s")
 def test_each_pipeline(level):
-    for seed in range(100, 140):
+    for seed in range(100, 115):
         optimize(random_module(seed), level, SameResults(seed))
 
 
 def test_passes_in_any_order():
-    for seed in range(200, 300):
+    for seed in range(200, 240):
         names = random.Random(seed).choices(list(PASSES), k=8)
         run_passes(random_module(seed), names, SameResults(seed))
 

@@ -6,6 +6,7 @@ there are. Its cost grows with the count: `wavec.analysis.induction` has the clo
 
 from __future__ import annotations
 
+from wavec.analysis.effects import effects_of
 from wavec.ir import ops
 from wavec.ir.editing import resolve
 from wavec.ir.folding import chosen_arm, fold_constants
@@ -30,6 +31,10 @@ def most_iterations(loop: Construct, limit: int) -> int:
     return 0
 
 
+def _has_test(jump: Jump) -> bool:
+    return any(arg.type is BOOL for arg in jump.args)
+
+
 class _Run:
     """None stands for a value that is not known."""
 
@@ -37,7 +42,8 @@ class _Run:
         self.values: dict[Value, Const | None] = {}
         self.exits: dict[Construct, list[Const | None]] = {}
         self.continues: dict[Construct, list[Const | None]] = {}
-        self.decided = False  # constants decided some test in this iteration
+        self.decided = False  # in this iteration, constants had a say in whether the loop ends
+        self.guards: dict[Construct, bool] = {}
 
     def known(self, value: Value) -> Const | None:
         value = resolve(value)
@@ -64,12 +70,14 @@ class _Run:
             if value is None:
                 return self.dominated(op)
             operands.append(value)
-        self.decided = self.decided or op.type is BOOL
         result = fold_constants(op.info, op.type, operands)
         return result if isinstance(result, Const) else None
 
     def dominated(self, op: Op) -> Const | None:
         """The result, where one known operand is enough: `i < 4 && more` ends at 4."""
+        if op.type is BOOL:
+            tests = [arg for arg in op.args if arg.type is BOOL and self.known(arg) is not None]
+            self.decided = self.decided or bool(tests)
         if op.info is ops.SELECT:
             condition = self.known(op.args[0])
             return None if condition is None else self.known(op.args[1 if condition.bits else 2])
@@ -87,12 +95,19 @@ class _Run:
             selector = self.known(construct.args[0])
             if selector is not None:
                 regions = [regions[chosen_arm(construct, selector)]]
+                self.decided = self.decided or self.is_guard(construct)
         for region in regions:
             self.region(region.ops)
         results = self.exits.pop(construct, None)
         if results is not None:
             self.bind(construct.results, results)
         return results is not None
+
+    def is_guard(self, branch: Construct) -> bool:
+        if branch not in self.guards:
+            jumps = effects_of(branch).jumps
+            self.guards[branch] = any(j.target is not branch or _has_test(j) for j in jumps)
+        return self.guards[branch]
 
     def jump(self, jump: Jump) -> None:
         arrivals = self.exits if jump.info is ops.EXIT else self.continues

@@ -12,9 +12,10 @@ from typing import Final
 from wavec.ir import ops
 from wavec.ir.access import variable_of
 from wavec.ir.module import INPUT, OUTPUT, PRIVATE
-from wavec.ir.nodes import Construct, Function, Jump, Op, Result, Value, same_value
+from wavec.ir.nodes import Const, Construct, Function, Jump, Op, Result, Value, same_value, word
 from wavec.ir.types import VOID
 
+_POSITIONS: Final = ("thread_id", "local_id")
 _UNIFORM_BUILTINS: Final = (
     "group_id", "group_count", "wave_index", "wave_count", "base_vertex", "base_instance",
     "draw_index", "device_index",
@@ -24,8 +25,9 @@ _UNIFORM_BUILTINS: Final = (
 class Uniformity:
     """Uniform means equal across a wave, which need not be equal across a group."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, group_size: list[Value] | None = None) -> None:
         self.divergent: set[Value] = set(function.params)
+        self._group_size = [] if group_size is None else group_size
         self._thinning: set[Construct] = set()
         self._leaking: set[Construct] = set()
         self._partial: set[Op] = set()
@@ -88,8 +90,19 @@ class Uniformity:
             elif self._diverges(op):
                 if op.type is not VOID:
                     self.divergent.add(op)
-                for result in op.results:
-                    self.divergent.add(result)
+                for index, result in enumerate(op.results):
+                    if not (op.info is ops.LOAD and self._is_flat_axis(op, index)):
+                        self.divergent.add(result)
+
+    def _is_flat_axis(self, load: Op, component: int) -> bool:
+        """Whether it is a thread's position along an axis on which groups are one thread wide."""
+        varying = variable_of(load.args[0]).varying
+        if not self._group_size or varying is None or varying.builtin not in _POSITIONS:
+            return False
+        axis = load.args[1] if load.imm else word(component)
+        if not isinstance(axis, Const) or axis.bits >= len(self._group_size):
+            return False
+        return same_value(self._group_size[axis.bits], word(1))
 
     def _diverges(self, op: Op) -> bool:
         info = op.info

@@ -15,11 +15,11 @@ def warn_about_divergence(module: Module, diagnostics: Diagnostics) -> None:
     """For an optimized module. The analyses run only if there is something to ask them."""
     entry = module.entry
     suspects: list[Op] = []
-    tested: list[Value] = []
+    tested: set[Value] = set()
     _find_suspects(entry.body, suspects, tested, False)
     if not suspects:
         return
-    uniformity = Uniformity(entry)
+    uniformity = Uniformity(entry, module.group_size)
     lanes = LaneSets(entry, uniformity)
     for op in suspects:
         if op.info is ops.BARRIER:
@@ -31,7 +31,7 @@ def warn_about_divergence(module: Module, diagnostics: Diagnostics) -> None:
 
 
 def _find_suspects(
-    construct: Construct, suspects: list[Op], tested: list[Value], after_branch: bool
+    construct: Construct, suspects: list[Op], tested: set[Value], after_branch: bool
 ) -> None:
     """`tested` gets the values that a waterfall loop may make uniform."""
     for region in construct.regions:
@@ -46,4 +46,4 @@ def _find_suspects(
                 if flags_of(op) & ops.CONVERGENT:
                     suspects.append(op)
             elif op.info is ops.WAVE_READ_FIRST or op.info is ops.WAVE_ALL_EQUAL:
-                tested.append(op.args[0])
+                tested.add(op.args[0])

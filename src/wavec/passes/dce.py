@@ -13,11 +13,13 @@ from wavec.ir import ops
 from wavec.ir.access import variable_of
 from wavec.ir.module import CONSTANT, GROUP, PRIVATE, Module, Variable
 from wavec.ir.nodes import Construct, Jump, Op, Result, Value
+from wavec.passes.simplifycfg import SPECULATION_BUDGET
 
 
-def dce(module: Module) -> None:
-    liveness = _Liveness()
+def dce(module: Module) -> bool:
+    """Returns whether what went may have left `simplifycfg` something to do."""
     bodies = [function.body for function in module.functions if not function.is_declaration()]
+    liveness = _Liveness(set(bodies))
     for body in bodies:
         liveness.survey(body, None)
         liveness.pending.append(body)
@@ -26,6 +28,7 @@ def dce(module: Module) -> None:
     for body in bodies:
         liveness.sweep(body)
     module.variables = [v for v in module.variables if v in liveness.live or not _is_internal(v)]
+    return liveness.shrank_branch
 
 
 def _is_internal(variable: Variable) -> bool:
@@ -45,20 +48,24 @@ def _pins_loop(op: Op) -> bool:
 class _Liveness:
     """An op is in `live` if it must stay, and a result or a variable if it is read."""
 
-    def __init__(self) -> None:
+    def __init__(self, bodies: set[Construct]) -> None:
+        self.bodies = bodies
         self.live: set[Value] = set()
         self.pending: list[Value] = []
+        self.shrank_branch = False
         self.parents: dict[Op, Construct] = {}
         self.jumps: dict[Construct, list[Jump]] = {}
         self.stores: dict[Value, list[Op]] = {}  # which matter only if their variable is read
 
     def survey(self, construct: Construct, loop: Construct | None) -> None:
         self.jumps[construct] = []
+        is_nested = construct not in self.bodies  # a function's body is always live
         if construct.info is ops.LOOP:
             loop = construct
         for region in construct.regions:
             for op in region.ops:
-                self.parents[op] = construct
+                if is_nested:
+                    self.parents[op] = construct
                 flags = op.info.flags
                 if isinstance(op, Construct):
                     self.survey(op, loop)
@@ -117,12 +124,16 @@ class _Liveness:
     def sweep(self, construct: Construct) -> None:
         live = self.live
         for region in construct.regions:
-            region.ops = [op for op in region.ops if op in live]
+            kept = [op for op in region.ops if op in live]
+            if len(kept) < len(region.ops) and len(kept) <= SPECULATION_BUDGET + 1:
+                self.shrank_branch = True
+            region.ops = kept
             for op in region.ops:
                 if isinstance(op, Construct):
                     self.sweep(op)
         if live.issuperset(construct.results) and live.issuperset(construct.params):
             return
+        self.shrank_branch = True
         for jump in self.jumps[construct]:
             merged = construct.results if jump.info is ops.EXIT else construct.params
             jump.args = [arg for index, arg in enumerate(jump.args) if merged[index] in live]

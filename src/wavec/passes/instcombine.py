@@ -25,6 +25,7 @@ from wavec.passes.patterns import (
 )
 from wavec.passes.rewriter import Rewriter
 
+_LONGEST_CHAIN: Final = 12  # of rewrites of one op; it bounds both time and the stack
 _PARSED: Final[dict[ops.OpInfo, list[Rule]]] = {}
 
 
@@ -52,6 +53,8 @@ def combine(op: Op, rewriter: Rewriter, out: list[Op]) -> Value | None:
     """The value that takes the place of an arithmetic op, if a rule applies."""
     if op.info.flags & ops.COMMUTES and isinstance(op.args[0], Const):
         op.args.reverse()
+    if rewriter.building > _LONGEST_CHAIN:
+        return None
     first, last = outline(op.args[0]), outline(op.args[-1])
     for rule in rules_for(op.info):
         if rule.may_match(first, last):

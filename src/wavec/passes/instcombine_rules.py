@@ -247,7 +247,6 @@ RULES: Final = {
         fmul (fabs x) (fabs x) -> fmul x x
         fmul (fmul x A) B -> fmul x (fmul A B) if (is_ordinary (fmul A B)) fast
         fmul (fdiv x A) B -> fmul x (fdiv B A) if (is_ordinary (fdiv B A)) fast
-        fmul (fdiv 1.0 x) y -> fdiv y x fast
     """,
     "fdiv": """
         fdiv x A -> fmul x (fdiv 1.0 A) if (is_power_of_two A)

@@ -76,9 +76,10 @@ def jump_threading(module: Module, rule: Callable[[Thread, Legality], bool] = ma
             for thread in threads:
                 thread.region.ops[-1:] = thread.copies
             truncate_dead_tails(function.body)
-            for thread in threads:
-                if _move_out_of_loop(thread, finder):
-                    apply_replacements(function.body)
+            exits = {t.jumps[-1].target: t for t in threads if t.jumps[-1].info is ops.EXIT}
+            for thread in exits.values():
+                _move_out_of_loop(thread, finder)
+            apply_replacements(function.body)
             changed = True
     return changed
 
@@ -152,28 +153,29 @@ def _copy(op: Op, args: list[Value], cloner: Cloner, copies: list[Op]) -> bool:
     return len(copies) <= _MOST_COPIES
 
 
-def _move_out_of_loop(thread: Thread, finder: _Finder) -> bool:
+def _move_out_of_loop(thread: Thread, finder: _Finder) -> None:
     """If the thread is now its loop's only exit, move the code before it to after the loop."""
     jump, region = thread.copies[-1], thread.region
     assert isinstance(jump, Jump)
     loop = jump.target
-    if loop.info is not ops.LOOP or jump.info is not ops.EXIT or region is loop.regions[0]:
-        return False
+    if loop.info is not ops.LOOP or region is loop.regions[0]:
+        return
+    apply_replacements(loop)
     inside = walk(loop)
     exits = [op for op in inside if isinstance(op, Jump) and op.target is loop]
     outer = finder.places[loop][0].ops
     if [op for op in exits if op.info is ops.EXIT] != [jump] or loop not in outer:
-        return False
+        return
     moved: list[Op] = []
     for op in region.ops[:-1]:
         moved += [op, *walk(op)] if isinstance(op, Construct) else [op]
     leaving = set(moved)
     if not moved or any(isinstance(op, Jump) and op.target not in leaving for op in moved):
-        return False
+        return
     staying = {value for op in [loop, *inside] if op not in leaving for value in _defined_by(op)}
     needed = list({arg: None for op in [*moved, jump] for arg in op.args if arg in staying})
     if any(value.type is REF for value in needed):
-        return False
+        return
     results, loop.results = loop.results, []
     carried: dict[Value, Value] = {v: loop.add_result(v.type, v.name) for v in needed}
     for op in moved:
@@ -184,7 +186,6 @@ def _move_out_of_loop(thread: Thread, finder: _Finder) -> bool:
     after = outer.index(loop) + 1
     outer[after:after] = region.ops[:-1]
     region.ops = [jump]
-    return True
 
 
 def _defined_by(op: Op) -> list[Value]:

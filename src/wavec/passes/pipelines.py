@@ -27,16 +27,17 @@ def optimize(
         passes.simplify()
     if passes.saw(walk.SAW_OVERWRITE) or passes.has_private_memory():
         passes.run("dse")
-    passes.run("dce")
-    if level in ("0", "1") or not passes.saw(~walk.SAW_OVERWRITE):
+    unsettled = passes.run("dce") and passes.saw(walk.SAW_BRANCH)
+    if level in ("0", "1"):
         return
     if level != "s" and passes.saw(walk.SAW_FLAG):
-        passes.run("jump-threading")
+        unsettled = passes.run("jump-threading") or unsettled
     if passes.saw(walk.SAW_LOOP):
         passes.run("indvars")
         passes.run("licm")
-    passes.simplify()
-    passes.run("dce")
+    if unsettled or passes.saw(walk.SAW_LOOP | walk.SAW_CONVERGENT_TWINS):
+        passes.simplify()
+        passes.run("dce")
     if level == "3" and passes.saw(walk.SAW_BRANCH):
         passes.run("sink")
 

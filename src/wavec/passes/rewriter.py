@@ -13,6 +13,7 @@ class Rewriter:
 
     def __init__(self) -> None:
         self.clock = 0
+        self.building = 0  # how many rewrites are under way, each inside the last
         self.positions: dict[Op, int] = {}
         # The jumps placed so far, by target.
         self.exits: dict[Construct, list[Jump]] = {}
@@ -28,7 +29,9 @@ class Rewriter:
         """Add a new op, which stands where `like` does in the source."""
         op = Op(info, type, args, like.location)
         op.flags = like.flags
+        self.building += 1
         self.add(op, out)
+        self.building -= 1
         return resolve(op)
 
     def stamp(self, op: Op) -> None:

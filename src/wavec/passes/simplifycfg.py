@@ -31,7 +31,7 @@ from wavec.ir.nodes import (
 from wavec.ir.types import BOOL
 from wavec.passes.rewriter import Rewriter
 
-_SPECULATION_BUDGET: Final = 8  # for both arms together
+SPECULATION_BUDGET: Final = 8  # for both arms together
 _COST_OF_INEXACT: Final = 3  # divisions and transcendental functions
 
 
@@ -163,7 +163,7 @@ def _is_cheap(branch: Construct, first: list[Op], second: list[Op]) -> bool:
         for index in range(len(path) - 1):
             op = path[index]
             cost += _COST_OF_INEXACT if op.info.flags & ops.INEXACT else 1
-            if not is_speculatable(op) or (cost > _SPECULATION_BUDGET and branch.hint != FLATTEN):
+            if not is_speculatable(op) or (cost > SPECULATION_BUDGET and branch.hint != FLATTEN):
                 return False
     return True
 
@@ -209,7 +209,7 @@ def last_guard(out: list[Op], rewriter: Rewriter) -> int:
     index = len(out) - 2
     while index >= 0 and not isinstance(out[index], Construct):
         index -= 1
-    if index < 0 or len(out) - index > _SPECULATION_BUDGET + 2:
+    if index < 0 or len(out) - index > SPECULATION_BUDGET + 2:
         return -1
     guard = out[index]
     leaving = _guarded_arm(guard, rewriter)

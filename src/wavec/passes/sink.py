@@ -2,6 +2,8 @@
 
 Legality: the op touches no memory and enters no loop. A convergent op moves only to an arm that
 the same lanes run, and never if helper lanes take part in it, since they may retire at a branch.
+What a derivative or a read of another lane takes in stays too. Shaders compute coordinates ahead
+of a divergent branch on purpose, so that the lanes that skip it still hold them.
 """
 
 from __future__ import annotations
@@ -66,9 +68,11 @@ class _Sinker:
             if isinstance(op, Construct):
                 for region in op.regions:
                     self.plan(_Place(region, op, place))
-            elif self.uses.get(op, place) is not place and _is_movable(op):
+            elif self.uses.get(op, place).depth > place.depth and _is_movable(op):
                 home = self.destination(op, place)
             (place.kept if home is place else home.arrivals).append(op)
+            if op.info.flags & ops.HELPERS or op.info is ops.WAVE_READ_LANE:
+                home = self.places[0]
             for arg in op.args:
                 source = arg.op if isinstance(arg, Result) else arg
                 if isinstance(source, Op):
