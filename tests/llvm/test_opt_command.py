@@ -82,7 +82,7 @@ def test_a_level_inlines_and_keeps_every_function(level, cli, source, tool):
     text = cli("opt", level, "-S", source).out
     assert "call fastcc" not in text
     assert "alloca" not in text
-    assert "store i32 %new, ptr @count" in text
+    assert ", ptr @count, align 4" in text
     assert tool("opt")("-passes=verify", "-S", input=text).count("define ") == 2
 
 

@@ -146,7 +146,8 @@ COLUMN_MAJOR: Final = 2
 
 # Operands of `dx.op` calls.
 ATOMIC_OPERATIONS: Final = {
-    ops.ADD: 0, ops.AND: 1, ops.OR: 2, ops.XOR: 3, ops.SMIN: 4, ops.SMAX: 5, ops.UMIN: 6, ops.UMAX: 7,
+    ops.ADD: 0, ops.AND: 1, ops.OR: 2, ops.XOR: 3, ops.SMIN: 4, ops.SMAX: 5, ops.UMIN: 6,
+    ops.UMAX: 7,
 }  # fmt: skip
 ATOMIC_EXCHANGE: Final = 8
 WAVE_OPERATIONS: Final = {

@@ -210,7 +210,9 @@ class FunctionReader(InstructionReader):
             self._call_function(call, callee)
 
     def _read_assembly(self, call: Instruction, assembly: model.InlineAsm) -> None:
-        """Empty assembly that hands its operand back only hides a value from optimizers."""
+        """Empty assembly only holds optimizers back. It may hand back its one operand."""
+        if not (assembly.text.strip() or assembly.constraints) and call.type is model.VOID:
+            return
         tied = assembly.constraints.split(",")[1:] == ["0"] and len(call.operands) == 1
         if assembly.text.strip() or not tied:
             raise self.error("inline assembly is not supported")

@@ -73,6 +73,7 @@ class AmdgcnWriter(CurrentWriter):
         entry = self.module.entry
         self.result = function.value_type.inner()
         guards = find_guards(entry.body, every_exit=True)  # the loops of expansions need none
+        self.unpinned_loops = {loop for loops in guards.values() for loop in loops}
         expand_ops(self.module, {**EXPANSIONS, **_wave_expansions(self.module)})
         self.write_body(flatten(entry, guards, faithful), function)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from wavec.cfg.graph import BasicBlock
 from wavec.ir import ops
 from wavec.ir.access import byte_address, path_operands, variable_of
 from wavec.ir.module import COHERENT, Variable
-from wavec.ir.nodes import PRECISE, Call, Const, Op, Value
+from wavec.ir.nodes import PRECISE, Call, Const, Construct, Op, Value
 from wavec.llvm import model
 from wavec.llvm.intrinsics import INTRINSIC_OPS
 from wavec.llvm.model import Instruction
@@ -48,6 +49,7 @@ class CurrentWriter(FunctionWriter):
         self.addresses: dict[Variable, model.Value] = {}  # of what is reached by byte offsets
         self.offset_type = model.I32
         self.safe_divisions: set[Op] = set()  # known not to run with operands that would trap
+        self.unpinned_loops: set[Construct] = set()  # guarded ones, until their header is written
         self.functions: dict[str, model.Function] = {}  # those of `target`, by name
 
     def declaration(
@@ -63,15 +65,26 @@ class CurrentWriter(FunctionWriter):
         callee = self.declaration(f"llvm.{name}", result, [arg.type for arg in args])
         return self.emit(model.call(callee, args))
 
+    def _empty_assembly(self, result: model.Type, args: list[model.Value]) -> Instruction:
+        """It hands back its operand, if it has one. Neither `opt` nor `llc` looks inside."""
+        call = self.emit(Instruction("call", result, args))
+        constraints = "=r,0" if args else ""
+        call.callee = model.InlineAsm(self.target.pointer_type(), "", constraints, ("sideeffect",))
+        call.source_type = self.target.function_type(result, [arg.type for arg in args])
+        call.own_detail().attributes.function = ("convergent", "nounwind")
+        return call
+
+    def begin_block(self, block: BasicBlock) -> None:
+        """LLVM threads a done flag through a loop's header, which splits the loop in two and
+        leaves the guard in the wrong one. It never threads through a convergent call."""
+        if block.loop is not None and block.loop in self.unpinned_loops:
+            self.unpinned_loops.remove(block.loop)
+            self._empty_assembly(model.VOID, [])
+
     def guard_condition(self) -> model.Value:
-        """Empty assembly that hands back its operand. Neither `opt` nor `llc` looks inside."""
-        target = self.target
-        hidden = self.emit(Instruction("call", model.I32, [target.i32(1)]))
-        hidden.callee = model.InlineAsm(target.pointer_type(), "", "=r,0", ("sideeffect",))
-        hidden.source_type = target.function_type(model.I32, [model.I32])
-        hidden.own_detail().attributes.function = ("convergent", "nounwind")
+        hidden = self._empty_assembly(model.I32, [self.target.i32(1)])
         hidden.name = "opaque"
-        guard = self.compare("ne", hidden, target.i32(0))
+        guard = self.compare("ne", hidden, self.target.i32(0))
         guard.name = "guard"
         return guard
 
