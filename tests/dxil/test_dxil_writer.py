@@ -175,6 +175,8 @@ def test_a_wave_operation_on_the_way_out_stays_in_its_loop(loop, compile_dxil, d
         ("InterlockedAdd(wide[0], 1);", "cs_6_5", "a 64-bit atomic needs shader model 6.6"),
         ("b[0] = image.Load(0, b[1]);", "cs_6_6", "is not constant needs shader model 6.7"),
         ("b[0] = image.Load(0, 8);", "cs_6_6", "a texel offset must be from -8 to 7"),
+        ("for (;;) b[b[0]] = 1;", "cs_6_0", "a loop that never ends"),
+        ("b.IncrementCounter(); b.DecrementCounter();", "cs_6_0", "counting 'b' both up and down"),
         ("big[b[0]] = 1; b[1] = big[b[2]];", "cs_6_0", "40000 bytes of groupshared memory"),
     ],
 )  # fmt: skip
@@ -185,6 +187,23 @@ def test_what_the_target_lacks_is_refused_by_name(statement, profile, message, r
     assert re.search(
         rf"shader\.hlsl:\d+:\d+: error: .*{re.escape(message)}", refusal(text, "-T", profile)
     )
+
+
+def test_conservative_depth_needs_a_position_inside_the_primitive(refusal, dxc):
+    text = "float main(float4 p : SV_Position) : SV_DepthLessEqual { return p.z; }"
+    assert not dxc.try_compile(text, "-T", "ps_6_0").ok
+    assert "needs a `centroid` or `sample` SV_Position" in refusal(text, "-T", "ps_6_0")
+
+
+@pytest.mark.parametrize("stage", ["vert", "frag"])
+def test_glsl_becomes_valid_dxil(stage, tool, cli, dxc, tmp_path):
+    spirv, output = tmp_path / "shader.spv", tmp_path / "shader.dxil"
+    tool("glslc")(HERE / f"shaders/portable.{stage}", "-o", spirv)
+    done = cli("compile", spirv, "-validator-version", "1.7", "-o", output)
+    assert done.status == 0, done.err
+    dxc.validate(output.read_bytes())
+    rows = re.findall(r"; TEXCOORD +(\d) +(\w+) +(\d)", dxc.disassemble(output.read_bytes()))
+    assert rows[-2:] == [("0", "xyzw", "0"), ("3", "xy", "1")]
 
 
 def test_a_shader_model_needs_its_validator(refusal):

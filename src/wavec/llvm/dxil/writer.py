@@ -5,16 +5,14 @@ from __future__ import annotations
 import hashlib
 from typing import Final
 
-from wavec.cfg.flatten import flatten
-from wavec.cfg.graph import Graph
-from wavec.cfg.guards import find_guards
-from wavec.ir.module import PIXEL, Module
+from wavec.ir.module import Module
 from wavec.llvm import model
 from wavec.llvm.bitcode.writer import write_bitcode
 from wavec.llvm.dxil import enums, features
 from wavec.llvm.dxil.container import program_part, write_container
 from wavec.llvm.dxil.options import DxilOptions
-from wavec.llvm.dxil.writing.body import BodyWriter, fold_discards
+from wavec.llvm.dxil.writing.blocks import entry_graph
+from wavec.llvm.dxil.writing.body import BodyWriter
 from wavec.llvm.dxil.writing.interface import Interface
 from wavec.llvm.dxil.writing.metadata import MetadataWriter
 from wavec.llvm.dxil.writing.profile import Profile
@@ -33,13 +31,13 @@ def write_dxil(shader: Module, options: DxilOptions) -> bytes:
     entry = target.add_function(profile.entry, target.function_type(model.VOID, []))
     entry.attributes.function = _entry_attributes(shader, options, profile)
 
-    flat = _graph(shader)
+    flat = entry_graph(shader)
     survey = Survey(flat)
     if survey.may_need_expansion():
         from wavec.llvm.dxil.writing.expansions import expand_missing_ops
 
         expand_missing_ops(shader)
-        flat = _graph(shader)
+        flat = entry_graph(shader)
         survey = Survey(flat)
     body = BodyWriter(target, shader, flat, survey, profile)
     body.write(entry)
@@ -69,13 +67,6 @@ def write_dxil(shader: Module, options: DxilOptions) -> bytes:
     parts.append((b"HASH", bytes(4) + hashlib.md5(program, usedforsecurity=False).digest()))
     parts.append((b"DXIL", program_part(kind, shader.shader_model, program)))
     return write_container(parts)
-
-
-def _graph(shader: Module) -> Graph:
-    flat = flatten(shader.entry, find_guards(shader.entry.body))
-    if shader.stage == PIXEL:
-        fold_discards(flat)
-    return flat
 
 
 def _entry_attributes(shader: Module, options: DxilOptions, profile: Profile) -> tuple[str, ...]:

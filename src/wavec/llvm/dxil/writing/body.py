@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.cfg import graph
 from wavec.cfg.graph import BasicBlock, Graph
 from wavec.ir import module, nodes, ops, types
 from wavec.ir.access import variable_of
@@ -30,35 +29,6 @@ _BRANCH_HINTS: Final = {nodes.DONT_FLATTEN: 1, nodes.FLATTEN: 2}
 _DOUBLE_EXTENSIONS: Final = ("fdiv", "uitofp", "sitofp", "fptoui", "fptosi")
 _MAX_GROUP_BYTES: Final = 32768
 _ACROSS_LANES: Final = ops.CONVERGENT | ops.UNIFORM | ops.DIVERGENT
-
-
-def fold_discards(flat: Graph) -> None:
-    """Turn `if c { demote }` into a `demote` with the operand `c`, which is DXIL's form."""
-    removed: set[BasicBlock] = set()
-    for block in flat.blocks:
-        while block not in removed and _only_demotes(block):
-            arm, join = block.successors
-            removed.update([arm, join])
-            block.ops.append(Op(ops.DEMOTE, types.VOID, block.operands, arm.ops[0].location))
-            block.ops += join.ops
-            block.ending, block.operands, block.cases = join.ending, join.operands, join.cases
-            block.successors, block.location = join.successors, join.location
-            block.branch_of, block.latch_of = join.branch_of, join.latch_of
-            for successor in join.successors:
-                successor.predecessors = [block if b is join else b for b in successor.predecessors]
-    if removed:
-        flat.blocks = [block for block in flat.blocks if block not in removed]
-        for index, block in enumerate(flat.blocks):
-            block.index = index
-
-
-def _only_demotes(block: BasicBlock) -> bool:
-    if block.ending != graph.BRANCH:
-        return False
-    arm, join = block.successors
-    if len(arm.ops) != 1 or arm.ops[0].info is not ops.DEMOTE or arm.successors != [join]:
-        return False
-    return len(arm.predecessors) == 1 and len(join.predecessors) == 2 and not join.phis
 
 
 class BodyWriter(Emitter):

@@ -135,6 +135,9 @@ def _count(out: Emitter, op: Op, resource: Resource) -> Value:
     step = op.args[1]
     if resource.kind != enums.STRUCTURED_BUFFER or not isinstance(step, Const):
         raise out.refuse("a counter on this kind of buffer")
+    if resource.counter_step == -step.signed():
+        raise out.refuse(f"counting '{resource.name}' both up and down")
+    resource.counter_step = step.signed()
     handle = out.handle(op.args[0], resource)
     count = out.dx("BufferUpdateCounter", VOID, [handle, out.byte(step.signed())])
     # A decrement gives the new value.

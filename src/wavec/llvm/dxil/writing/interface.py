@@ -14,6 +14,7 @@ from wavec.llvm.dxil.writing.packing import Element
 from wavec.llvm.dxil.writing.profile import Profile
 from wavec.llvm.dxil.writing.resources import Resource, Resources
 from wavec.llvm.dxil.writing.signatures import Signature
+from wavec.support.diagnostics import error_at
 
 _WORD: Final = 0xFFFFFFFF
 _SIGNATURE_HEADER_SIZE: Final = 8
@@ -23,6 +24,7 @@ _ELEMENT_SIZE: Final = 16
 _IS_PLACED: Final = 0x40
 _DEPTHS: Final = ("depth", "depth_less", "depth_greater")
 _PER_SAMPLE_MODES: Final = (6, 7)
+_INSIDE_MODES: Final = (5, 7)  # noperspective, at the centroid or at a sample
 
 
 def _padded(data: bytes) -> bytes:
@@ -50,11 +52,31 @@ class Interface:
         self.resources = resources
         self.inputs = inputs
         self.outputs = outputs
+        if profile.stage == module.PIXEL:
+            self._check_conservative_depth()
         # Validators that call themselves 1.7 disagree on whether a repeated name is stored once:
         # that came in April 2022. All of them accept the form of 1.6.
         is_disputed = inputs.repeats_a_name() or outputs.repeats_a_name()
         if profile.validator == 7 and profile.minor < 7 and is_disputed:
             profile.validator = 6
+
+    def _check_conservative_depth(self) -> None:
+        """Direct3D compares it with a position that must lie within the primitive."""
+        inputs = self.inputs.elements
+        at_centre = any(
+            each.system is enums.POSITION and each.interpolation not in _INSIDE_MODES
+            for each in inputs
+        )
+        if not at_centre or any(each.variable_builtin() == "sample_index" for each in inputs):
+            return
+        for element in self.outputs.elements:
+            varying = element.variable.varying
+            if varying is not None and varying.builtin in _DEPTHS[1:]:
+                if varying.semantic:
+                    message = f"{element.name} needs a `centroid` or `sample` SV_Position"
+                    raise error_at(element.variable.location, message)
+                element.system = enums.SYSTEM_VALUES["depth"]  # the bound is only a promise
+                element.name = element.system.name
 
     def dependencies(self, input_count: int, output_count: int) -> list[int]:
         """Masks of the outputs that may depend on the view, then on each input scalar.

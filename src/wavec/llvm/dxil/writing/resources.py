@@ -42,6 +42,7 @@ class Resource:
         self.component_type = 0  # of a typed resource
         self.components = 0
         self.has_counter = False
+        self.counter_step = 0
         self.compares = False
         self.has_atomic_64 = False
         self.used_members: set[int] = set()  # of a constant buffer
@@ -151,6 +152,9 @@ class Resources:
         if resource.kind in (enums.RAW_BUFFER, enums.STRUCTURED_BUFFER):
             profile.flags |= features.RAW_BUFFERS
         if resource.has(module.ORDERED):
+            if profile.stage != module.PIXEL:
+                message = f"only a pixel shader can use the rasterizer ordered '{variable.name}'"
+                raise error_at(variable.location, message)
             profile.flags |= features.ORDERED_VIEWS
         resource.id = len(self.groups[resource.group])
         self.groups[resource.group].append(resource)

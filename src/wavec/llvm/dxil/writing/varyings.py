@@ -155,6 +155,8 @@ class Varyings:
         elif variable in self.inputs.cells:
             operands = self._coordinates(self.inputs.cells[variable][position], address)
             if op.info is not ops.LOAD:
+                if builtin == "frag_coord":
+                    raise out.refuse("interpolating the position elsewhere")
                 return self._interpolate(op, type, operands)
             value = out.dx("LoadInput", I32 if type is I1 else type, [*operands, out.undefined])
         else:
