@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 from wavec.ir import module, ops
-from wavec.ir.access import Address, accessed_type, byte_address, path_operands
-from wavec.ir.layout import ArrayType
+from wavec.ir.access import (
+    Address,
+    accessed_type,
+    byte_address,
+    path_indices,
+    path_operands,
+    variable_of,
+)
+from wavec.ir.layout import ArrayType, MatrixType, element_type
 from wavec.ir.nodes import Const, Op
 from wavec.llvm import model
 from wavec.llvm.dxil import enums, features
@@ -54,7 +61,7 @@ class _Place:
             return 1
         return 2 if self.splits(type) else 4
 
-    def load(self, extra: int, type: Type, count: int) -> Value:
+    def load(self, extra: int, type: Type, count: int) -> model.Instruction:
         out = self.out
         operands = [self.handle, *self.coordinates(extra)]
         if out.profile.minor < 2:
@@ -94,6 +101,8 @@ def _load(out: Emitter, op: Op, resource: Resource) -> None:
         return
     place, type = _Place(out, op, resource), TYPES[op.results[0].type]
     length, splits = place.run_length(type), place.splits(type)
+    if length == 1 and not splits and resource.group == enums.SRV and _load_row(place, op, wanted):
+        return
     for start in range(0, len(op.results), length):
         run = [index - start for index in wanted if start <= index < start + length]
         if not run:
@@ -108,6 +117,23 @@ def _load(out: Emitter, op: Op, resource: Resource) -> None:
             else:
                 value = out.extract(loaded, index)
             out.define(op.results[start + index], value)
+
+
+def _load_row(place: _Place, op: Op, wanted: list[int]) -> bool:
+    """Read a row of a read-only matrix that is stored by columns. Its rows share the loads."""
+    out, row = place.out, op.args[op.imm]
+    matrix = variable_of(op.args[0]).content
+    for index in path_indices(op)[:-1]:
+        matrix = element_type(matrix, index)
+    if not isinstance(matrix, MatrixType) or not isinstance(row, Const) or row.bits >= matrix.count:
+        return False
+    type = TYPES[op.results[0].type]
+    for column in wanted:
+        extra = column * place.address.step - row.bits * type.size // 8
+        key = (place.handle, place.element, place.varying, place.offset + extra, type)
+        loaded = out.reuse(key) or out.keep(key, place.load(extra, type, matrix.count))
+        out.define(op.results[column], out.extract(loaded, row.bits))
+    return True
 
 
 def _store(out: Emitter, op: Op, resource: Resource) -> None:

@@ -120,7 +120,11 @@ class _Access:
     def _offsets(self, given: ImageOperands, count: int) -> list[Value]:
         out = self.out
         offsets = out.values_of(given.offset)
-        if not offsets and self.image.dimension != layout.CUBE and self.resource.group != enums.UAV:
+        if (
+            not offsets
+            and self.image.dimension != layout.CUBE
+            and self.op.info is not ops.IMAGE_LOAD
+        ):
             offsets += [out.target.i32(0)] * self.image.spatial_rank()
         return out.padded(offsets, count, I32)
 
