@@ -247,6 +247,8 @@ class _Writer:
             b.store(*self.place(rng), [self.expression()])
             b.write(done, TRUE)
             b.close(finishing)
+            if rng.random() < 0.3:
+                b.write(done, b.binary(ops.OR, done.value, self.test(rng, 1)))
         self.loops.pop()
         b.close(frame)
         if b.reachable and rng.random() < 0.4:

@@ -19,26 +19,54 @@ from wavec.ir import ops
 from wavec.ir.editing import Cloner, apply_replacements, replace, truncate_dead_tails, walk
 from wavec.ir.folding import chosen_arm, fold
 from wavec.ir.module import Module
-from wavec.ir.nodes import Const, Construct, Function, Jump, Op, Region, Value
+from wavec.ir.nodes import FALSE, TRUE, Const, Construct, Function, Jump, Op, Region, Value
 from wavec.ir.types import REF
+from wavec.passes.simplifycfg import is_flag
 
 _MOST_COPIES: Final = 4
 _MOST_STEPS: Final = 24
 
 
 class Thread:
-    """The way from a jump to the first jump after a branch that it decides."""
+    """The way from a jump to the first jump after a branch that it decides.
 
-    def __init__(self, region: Region, start: Jump) -> None:
+    If `flag` is not -1, it is the way of the lanes in which that operand of a `continue` has
+    changed from the constant with which the loop began.
+    """
+
+    def __init__(self, region: Region, start: Jump, flag: int = -1) -> None:
         self.region = region  # which `start` ends
+        self.flag = flag
         self.jumps = [start]
         self.copies: list[Op] = []  # take the place of `start`
         self.skipped = start.target  # the outermost construct whose join is skipped
+
+    def first_operands(self) -> list[Value]:
+        args = list(self.jumps[0].args)
+        if self.flag >= 0:
+            args[self.flag] = FALSE if self.jumps[0].target.args[self.flag] is TRUE else TRUE
+        return args
+
+    def install(self) -> None:
+        start, outer = self.jumps[0], self.region.ops
+        if self.flag < 0:
+            outer[-1:] = self.copies
+            return
+        first = start.target.args[self.flag]
+        test = Construct(ops.IF, [start.args[self.flag]], start.location)
+        self.region, other = Region(), Region()
+        self.region.ops = list(self.copies)
+        other.ops = [Jump(ops.EXIT, test, [], start.location)]
+        test.regions = [other, self.region] if first is TRUE else [self.region, other]
+        start.args[self.flag] = first
+        outer.insert(-1, test)
 
 
 def _needs_company(op: Op) -> bool:
     """An atomic counts, since a lane that takes a lock must not then wait for the others."""
     flags = flags_of(op)
+    if op.info is ops.CALL:
+        return bool(flags & ops.CONVERGENT)
     is_atomic = bool(flags & ops.READS and flags & ops.WRITES)
     return is_atomic or bool(flags & (ops.CONVERGENT | ops.ORDERS | ops.DEMOTES))
 
@@ -74,7 +102,7 @@ def jump_threading(module: Module, rule: Callable[[Thread, Legality], bool] = ma
         threads = [thread for thread in finder.threads() if rule(thread, legality)]
         if threads:
             for thread in threads:
-                thread.region.ops[-1:] = thread.copies
+                thread.install()
             truncate_dead_tails(function.body)
             exits = {t.jumps[-1].target: t for t in threads if t.jumps[-1].info is ops.EXIT}
             for thread in exits.values():
@@ -87,7 +115,7 @@ def jump_threading(module: Module, rule: Callable[[Thread, Legality], bool] = ma
 class _Finder:
     def __init__(self, function: Function) -> None:
         self.places: dict[Construct, tuple[Region, int]] = {}
-        self.starts: list[Thread] = []
+        self.starts: list[tuple[Region, Jump]] = []
         self.survey(function.body)
 
     def survey(self, construct: Construct) -> None:
@@ -96,23 +124,32 @@ class _Finder:
                 if isinstance(op, Construct):
                     self.places[op] = (region, index)
                     self.survey(op)
-                elif isinstance(op, Jump) and any(isinstance(arg, Const) for arg in op.args):
-                    self.starts.append(Thread(region, op))
+                elif isinstance(op, Jump) and op.args:
+                    self.starts.append((region, op))
 
     def threads(self) -> list[Thread]:
-        return [thread for thread in self.starts if self.follow(thread)]
+        found: list[Thread] = []
+        for region, jump in self.starts:
+            flags = [-1] if any(isinstance(arg, Const) for arg in jump.args) else []
+            for flag in flags + _changed_flags(jump):
+                thread = Thread(region, jump, flag)
+                if self.follow(thread):
+                    found.append(thread)
+                    break
+        return found
 
     def follow(self, thread: Thread) -> bool:
         """Run on from the thread's start, copying what does not fold."""
         cloner = Cloner()
         entered: set[Construct] = set()
         decided = went_round = False
+        chosen: list[Op] = []  # the last arm that was decided
         body: list[Op] = [thread.jumps[0]]
         index = 0
-        for _ in range(_MOST_STEPS):
+        for step in range(_MOST_STEPS):
             op = body[index]
             index += 1
-            args = [cloner.value(arg) for arg in op.args]
+            args = [cloner.value(arg) for arg in op.args] if step else thread.first_operands()
             if isinstance(op, Jump):
                 target, is_exit = op.target, op.info is ops.EXIT
                 thread.jumps.append(op)
@@ -121,7 +158,8 @@ class _Finder:
                 if target not in entered:
                     if decided:
                         thread.copies.append(Jump(op.info, target, args, op.location))
-                        return True
+                        ends_loop = is_exit and target.info is ops.LOOP
+                        return ends_loop or (body is chosen and not went_round)
                     thread.skipped = target
                 for position, value in enumerate(target.results if is_exit else target.params):
                     cloner.values[value] = args[position]
@@ -137,11 +175,22 @@ class _Finder:
                     if not isinstance(selector, Const):
                         break
                     arm, decided = chosen_arm(op, selector), True
+                    chosen = op.regions[arm].ops
                 entered.add(op)
                 body, index = op.regions[arm].ops, 0
             elif op.info.flags & ops.CONTROL or not _copy(op, args, cloner, thread.copies):
                 break
         return False
+
+
+def _changed_flags(jump: Jump) -> list[int]:
+    """The operands of a `continue` that compute a boolean which began as a constant."""
+    loop = jump.target
+    return [
+        index
+        for index, arg in enumerate(jump.args if jump.info is ops.CONTINUE else [])
+        if is_flag(loop.args[index]) and isinstance(arg, Op)
+    ]
 
 
 def _copy(op: Op, args: list[Value], cloner: Cloner, copies: list[Op]) -> bool:

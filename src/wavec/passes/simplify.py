@@ -211,6 +211,8 @@ class Simplifier(Rewriter):
 
     def prepare_loop(self, loop: Construct) -> None:
         self.continues[loop] = []
+        if any(cfg.is_flag(value) for value in loop.args):
+            self.seen |= SAW_FLAG
         effects = effects_of(loop)
         if self.parts & PRUNE:
             cfg.drop_steady_params(loop, effects.jumps_to(loop, ops.CONTINUE))
