@@ -61,6 +61,10 @@ class FatalError(CompileError):
     """A compile error after which a reader must not try to go on, such as a limit passed."""
 
 
+class UnsupportedError(CompileError):
+    """Valid source that wavec cannot compile. A front end may hold it back until it is used."""
+
+
 class UsageError(Exception):
     """The command line or the call is wrong, whatever the shader says."""
 
@@ -73,6 +77,11 @@ def error_at(location: Location | None, message: str) -> CompileError:
 def fatal_at(location: Location | None, message: str) -> FatalError:
     """An error to raise, which ends the compile."""
     return FatalError([Diagnostic(ERROR, message, location)])
+
+
+def unsupported_at(location: Location | None, what: str) -> UnsupportedError:
+    """An error to raise, which refuses `what` by name."""
+    return UnsupportedError([Diagnostic(ERROR, f"{what} is not supported", location)])
 
 
 class Diagnostics:

@@ -21,7 +21,7 @@ MAX_CALL_DEPTH: Final = 128
 MAX_LOWERING_DEPTH: Final = 2560  # of expressions, statements and inlined calls together
 MAX_REGION_DEPTH: Final = 512  # of constructs in the IR, after inlining
 
-MAX_OPS: Final = 2_000_000  # in one function, after inlining and unrolling
+MAX_OPS: Final = 1_000_000  # in one function, after inlining and unrolling
 MAX_FUNCTIONS: Final = 10_000  # that one entry point reaches
 MAX_UNROLL: Final = 4096  # iterations of one loop
 MAX_VALUE_SCALARS: Final = 1 << 20  # in a variable that is not a buffer

@@ -173,6 +173,8 @@ class _Search:
                 self.pending.append(var)
         written = dict(footprint.writes)
         for callee, location in footprint.calls.items():
+            if callee.refusal is not None:
+                raise callee.refusal
             if callee.body is None:
                 raise error_at(location, f"function '{callee.name}' is called but never defined")
             if callee not in self.finished:

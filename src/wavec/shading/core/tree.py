@@ -13,6 +13,7 @@ from wavec.ir.ops import OpInfo
 from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.places import Place, element_of
 from wavec.shading.core.types import VOID, BitRange, Struct, Type
+from wavec.support.diagnostics import CompileError
 from wavec.support.source import Location
 
 # `Expr.traits`.
@@ -73,6 +74,7 @@ class Function:
         self.footprint = Footprint()
         self.is_precise = False
         self.returns_early = False
+        self.refusal: CompileError | None = None  # raised if the entry point can reach it
         self.written_statics: list[Var] = []  # callees included; set by `reachability`
 
 

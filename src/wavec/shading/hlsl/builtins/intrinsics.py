@@ -21,7 +21,7 @@ from wavec.shading.hlsl.sema import conversions as convert
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.scalars import arithmetic_scalar, common_scalar
 from wavec.shading.hlsl.sema.symbols import Text
-from wavec.support.diagnostics import CompileError, error_at
+from wavec.support.diagnostics import CompileError, error_at, unsupported_at
 from wavec.support.source import Location
 
 _SPECIAL: Final = frozenset(["mul", "transpose", "select", "printf", "Barrier"])
@@ -58,7 +58,7 @@ def call(ctx: Context, name: syntax.Name, args: list[Expr]) -> Expr:
     if text in atomics.FORMS:
         return atomics.on_place(ctx, location, text, args)
     if text in UNSUPPORTED:
-        raise error_at(location, f"the intrinsic '{text}' is not supported")
+        raise unsupported_at(location, f"the intrinsic '{text}'")
     result: Expr | None = None
     if text == "mul" and len(args) == 2:
         result = _multiply(ctx, location, args[0], args[1])

@@ -203,10 +203,14 @@ CONSTANTS: Final = {
 }
 
 # Intrinsics of HLSL that are refused by name.
-UNSUPPORTED: Final = frozenset([
-    "abort", "GetAttributeAtVertex", "GetRenderTargetSampleCount", "GetRenderTargetSamplePosition",
-    "TraceRay", "DispatchRaysIndex", "DispatchRaysDimensions", "SetMeshOutputCounts",
-    "DispatchMesh", "tex1D", "tex2D", "tex2Dlod", "tex3D", "texCUBE", "static_cast",
-])
+_UNSUPPORTED: Final = """
+    abort GetAttributeAtVertex GetRenderTargetSampleCount GetRenderTargetSamplePosition static_cast
+    SetMeshOutputCounts DispatchMesh TraceRay ReportHit CallShader IgnoreHit AcceptHitAndEndSearch
+    DispatchRaysIndex DispatchRaysDimensions WorldRayOrigin WorldRayDirection ObjectRayOrigin
+    ObjectRayDirection RayTMin RayTCurrent RayFlags HitKind PrimitiveIndex InstanceID InstanceIndex
+    GeometryIndex ObjectToWorld ObjectToWorld3x4 ObjectToWorld4x3 WorldToObject WorldToObject3x4
+    WorldToObject4x3
+"""
+UNSUPPORTED: Final = frozenset(_UNSUPPORTED.split())
 
 # fmt: on

@@ -21,7 +21,7 @@ from wavec.shading.core.types import Numeric, Resource, Type
 from wavec.shading.hlsl.sema import conversions as convert
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.resource_types import resource_type
-from wavec.support.diagnostics import error_at
+from wavec.support.diagnostics import unsupported_at
 from wavec.support.source import Location
 
 # The operation, and the parameters after the sampler and the coordinates. Those after `|` are
@@ -87,7 +87,7 @@ def call(
         operands = [count, convert.implicit(ctx, args[0], core.UINT.type)]
         return tree.Builtin(core.FLOAT32.vector(2), location, _SamplePosition(), operands, False)
     if text == "GatherRaw":
-        raise error_at(location, "the method 'GatherRaw' is not supported")
+        raise unsupported_at(location, "the method 'GatherRaw'")
     if not _has_levels(type):
         return None
     if text.startswith("Gather"):
@@ -142,7 +142,8 @@ def _gather(
     assert isinstance(element, Numeric)
     result = (core.FLOAT32 if compares else element.scalar).vector(4)
     component = splat(core.UINT.type, location, _CHANNELS[channel])
-    return _read(ctx, location, ops.GATHER, base, result, ["component", *parts], [component, *args])
+    read = _read(ctx, location, ops.GATHER, base, result, ["component", *parts], [component, *args])
+    return convert.reshape(read, element.scalar.vector(4))
 
 
 def _load(

@@ -22,12 +22,13 @@ from wavec.shading.hlsl.interface.varyings import Annotation, Varyings
 from wavec.shading.hlsl.sema.analyzer import Analyzer
 from wavec.shading.hlsl.sema.attributes import find_attribute, integer_arguments, string_attribute
 from wavec.shading.hlsl.sema.conversions import integer_constant
-from wavec.shading.hlsl.sema.symbols import Record, Routine
+from wavec.shading.hlsl.sema.symbols import Broken, Record, Routine
 from wavec.support.diagnostics import error_at
 from wavec.support.source import Location
 
 _MAX_THREADS: Final = 1024
 _MAX_DEPTH: Final = 64  # of a group, in z
+_EMPTY_ROOT: Final = "RootFlags(0)"
 _UNSUPPORTED_MODES: Final = ("vk::early_and", "vk::post_depth", "vk::depth_", "vk::stencil_ref")
 _OTHER_STAGES: Final = {
     "maxvertexcount": "geometry",
@@ -42,6 +43,9 @@ def find_entry(ctx: Analyzer, file: Location) -> Routine:
     wanted = ctx.options.entry
     functions = [r for r in ctx.routines if r.owner is None and r.body is not None]
     found = [r for r in functions if r.scope.prefix + r.name == (wanted or "main")]
+    refused = ctx.globals.names.get(wanted or "main")
+    if isinstance(refused, Broken):
+        raise refused.error
     if not found and not wanted:
         called = {callee for routine in functions for callee in routine.footprint.calls}
         found = [r for r in functions if r not in called and _looks_like_entry(ctx, r)]
@@ -110,7 +114,8 @@ def describe(ctx: Analyzer, entry: Routine) -> None:
         module.shader_model = options.shader_model
     module.early_depth = stage == PIXEL and bool(find_attribute(attributes, "earlydepthstencil"))
     module.helpers_in_waves = bool(find_attribute(attributes, "waveopsincludehelperlanes"))
-    module.root_signature = string_attribute(attributes, "rootsignature")
+    if find_attribute(attributes, "rootsignature"):
+        module.root_signature = string_attribute(attributes, "rootsignature") or _EMPTY_ROOT
     if stage == COMPUTE:
         module.group_size = _group_size(ctx, entry)
         module.wave_sizes = _wave_sizes(ctx, entry)

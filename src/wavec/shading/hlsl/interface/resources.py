@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wavec.ir import module
-from wavec.ir.layout import ImageType, MemoryType, StructType
+from wavec.ir.layout import ImageType, MemoryType, RawType, StructType
 from wavec.ir.module import Binding, Variable
 from wavec.ir.nodes import Const, SpecConstant, Value, word
 from wavec.shading import syntax_tree as syntax
@@ -75,6 +75,13 @@ class Resources:
         else:
             self._add_member(this)
         return var
+
+    def reserve(self, source: syntax.Variable) -> None:
+        """Keep the binding of a resource of an unsupported type, so that the others keep theirs."""
+        variable = Variable(source.name, module.STORAGE, RawType(), source.location)
+        if any(register.letter == "u" for register in source.registers):
+            variable.traits = module.WRITABLE
+        self.requests.append(self._request(variable, source.attributes, source.registers))
 
     # Blocks
 
@@ -187,8 +194,9 @@ class Resources:
             return GatheredPlace(parts, type)
         assert isinstance(type, Record)
         stored = 0
-        for field in type.fields:
+        for index, field in enumerate(type.fields):
             inner = None
+            this.qualifiers = type.qualifiers[index] | this.qualifiers & syntax.GLOBALLYCOHERENT
             if data is not None and not is_resource(field.type):
                 inner = data.step(word(stored), field.type)
                 stored += 1

@@ -196,8 +196,11 @@ class Varyings:
         element, _, count = BUILTINS[varying.builtin].partition("x")
         type = _ELEMENTS[element].vector(int(count or 1))
         for known in self.module.variables:
-            is_same = known.varying is not None and known.varying.builtin == varying.builtin
-            if is_same and known.space == module.INPUT and not self.is_output:
+            other = known.varying if known.space == module.INPUT and not self.is_output else None
+            if other is not None and (other.builtin, other.semantic_index) == (
+                varying.builtin,
+                varying.semantic_index,
+            ):
                 return place_of(known, type)
         return place_of(self._variable(name, type, location, varying), type)
 

@@ -21,7 +21,6 @@ from wavec.shading.hlsl.sema.attributes import refuse_inline_spirv
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import integer_constant
 from wavec.shading.hlsl.sema.symbols import (
-    Broken,
     Heap,
     Known,
     Namespace,
@@ -34,7 +33,13 @@ from wavec.shading.hlsl.sema.symbols import (
     Text,
 )
 from wavec.shading.options import SourceOptions
-from wavec.support.diagnostics import CompileError, Diagnostics, error_at, fatal_at
+from wavec.support.diagnostics import (
+    CompileError,
+    Diagnostics,
+    UnsupportedError,
+    error_at,
+    fatal_at,
+)
 from wavec.support.limits import MAX_LOWERING_DEPTH
 
 
@@ -79,8 +84,7 @@ class Analyzer(Context):
                 self.declare(declaration, None)
             except CompileError as error:
                 self.nesting = 0
-                self.at.scope.names.setdefault(declaration.name, Broken())
-                self.diagnostics.recover(error)
+                self.give_up(declaration, error)
 
     def declare(self, declaration: syntax.Declaration, owner: Record | None) -> None:
         if isinstance(declaration, syntax.Function):
@@ -118,7 +122,12 @@ class Analyzer(Context):
         if source.scope is not None:
             variables.define_static_member(self, source, source.scope)
             return
-        declared = lookup.resolve_type(self, source.type)
+        try:
+            declared = lookup.resolve_type(self, source.type)
+        except UnsupportedError:
+            if not source.type.qualifiers & (syntax.STATIC | syntax.GROUPSHARED):
+                self.resources.reserve(source)
+            raise
         if declared.type is core.STRING:
             text = source.initializer
             if not isinstance(text, syntax.StringLiteral):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import integer_constant
-from wavec.support.diagnostics import error_at
+from wavec.support.diagnostics import error_at, unsupported_at
 
 
 def find_attribute(attributes: list[syntax.Attribute], name: str) -> syntax.Attribute | None:
@@ -48,4 +48,4 @@ def string_attribute(attributes: list[syntax.Attribute], name: str) -> str:
 def refuse_inline_spirv(attributes: list[syntax.Attribute]) -> None:
     for attribute in attributes:
         if attribute.name.startswith(("vk::ext_", "vk::shader_record")):
-            raise error_at(attribute.location, f"the attribute '{attribute.name}' is not supported")
+            raise unsupported_at(attribute.location, f"the attribute '{attribute.name}'")

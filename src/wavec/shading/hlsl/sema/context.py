@@ -12,9 +12,18 @@ from wavec.shading.core.flow import Recorder
 from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import STRAIGHT, TRANSPOSED, Resource, Type
 from wavec.shading.hlsl.sema.scalars import WITH_16_BITS, WITHOUT_16_BITS
-from wavec.shading.hlsl.sema.symbols import Heap, Record, Routine, Scope, Symbol, Template
+from wavec.shading.hlsl.sema.symbols import (
+    Broken,
+    Heap,
+    Overloads,
+    Record,
+    Routine,
+    Scope,
+    Symbol,
+    Template,
+)
 from wavec.shading.options import SourceOptions
-from wavec.support.diagnostics import Diagnostics, fatal_at
+from wavec.support.diagnostics import CompileError, Diagnostics, UnsupportedError, fatal_at
 from wavec.support.limits import MAX_TEMPLATE_DEPTH
 from wavec.support.source import Location
 
@@ -77,6 +86,16 @@ class Context:
         self.at = Position(scope, footprint, routine)
         self.at.depth = before.depth + 1
         return before
+
+    def give_up(self, declaration: syntax.Declaration, error: CompileError) -> None:
+        """Go on after a declaration of the current scope has failed."""
+        names, name = self.at.scope.names, declaration.name
+        if isinstance(error, UnsupportedError) and name:
+            if not isinstance(names.get(name), Overloads):
+                names[name] = Broken(error)
+            return
+        names.setdefault(name, Broken(error))
+        self.diagnostics.recover(error)
 
     def fold(self, expr: Expr) -> list[Value] | None:
         """The value of a constant expression, which has no literal type."""

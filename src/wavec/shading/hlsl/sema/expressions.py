@@ -19,9 +19,10 @@ from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.scalars import LITERAL_FLOAT, LITERAL_INT, Literal
 from wavec.shading.hlsl.sema.symbols import DataMember, Heap, Overloads, Record, Text
 from wavec.shading.options import HLSL_202X
-from wavec.support.diagnostics import error_at
+from wavec.support.diagnostics import error_at, unsupported_at
 from wavec.support.source import Location
 
+_OTHER_STAGES_CONSTANTS: Final = ("RAY_FLAG_", "COMMITTED_", "CANDIDATE_", "HIT_KIND_")
 _HEAPS: Final = {
     "ResourceDescriptorHeap": convert.RESOURCE_HEAP,
     "SamplerDescriptorHeap": convert.SAMPLER_HEAP,
@@ -127,6 +128,8 @@ def _name(ctx: Context, node: syntax.Name) -> Expr:
     if symbol is None:
         if node.text in CONSTANTS:
             return splat(core.UINT.type, location, CONSTANTS[node.text])
+        if node.text.startswith(_OTHER_STAGES_CONSTANTS) or lookup.is_vulkan_name(ctx, node):
+            raise unsupported_at(location, f"'{lookup.spelled(node)}'")
         raise error_at(location, f"use of undeclared identifier '{lookup.spelled(node)}'")
     value = members.named_value(ctx, location, symbol)
     if value is not None:
@@ -298,7 +301,7 @@ def _function_call(
     if is_intrinsic:
         return intrinsics.call(ctx, name, args)
     if lookup.is_vulkan_name(ctx, name):
-        raise error_at(location, f"the function 'vk::{name.text}' is not supported")
+        raise unsupported_at(location, f"the function 'vk::{name.text}'")
     raise error_at(location, f"use of undeclared identifier '{lookup.spelled(name)}'")
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import tree
 from wavec.shading.core import types as core
@@ -13,6 +11,7 @@ from wavec.shading.hlsl.sema.attributes import refuse_inline_spirv
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import initializer, natural_scalar
 from wavec.shading.hlsl.sema.symbols import (
+    Broken,
     Overloads,
     Qualified,
     Record,
@@ -21,12 +20,8 @@ from wavec.shading.hlsl.sema.symbols import (
     Symbol,
     Template,
 )
-from wavec.support.diagnostics import CompileError, FatalError, error_at
+from wavec.support.diagnostics import CompileError, FatalError, error_at, unsupported_at
 from wavec.support.source import Location
-
-_OTHER_STAGES_TYPES: Final = frozenset(
-    ["InputPatch", "OutputPatch", "PointStream", "LineStream", "TriangleStream"]
-)
 
 
 def signature(ctx: Context, declaration: syntax.Function, owner: Record | None) -> Routine:
@@ -35,6 +30,8 @@ def signature(ctx: Context, declaration: syntax.Function, owner: Record | None) 
     result = lookup.resolve_type(ctx, declaration.result)
     params: list[tree.Var] = []
     for parameter in declaration.parameters:
+        if parameter.type.qualifiers & syntax.OTHER_STAGE:
+            raise unsupported_at(parameter.location, "a parameter of a geometry or mesh shader")
         declared = lookup.resolve_type(ctx, parameter.type)
         if declared.type is core.VOID and len(declaration.parameters) == 1 and not parameter.name:
             break
@@ -68,7 +65,9 @@ def _add_defaults(ctx: Context, routine: Routine) -> None:
 
 
 def _overloads(scope: Scope, declaration: syntax.Declaration) -> Overloads:
-    overloads = scope.names.setdefault(declaration.name, Overloads())
+    overloads = scope.names.get(declaration.name)
+    if overloads is None or isinstance(overloads, Broken):
+        overloads = scope.names[declaration.name] = Overloads()
     if not isinstance(overloads, Overloads):
         message = f"redefinition of '{declaration.name}' as a different kind of symbol"
         raise error_at(declaration.location, message)
@@ -87,9 +86,6 @@ def _same_parameters(a: Routine, b: Routine) -> bool:
 
 
 def declare_function(ctx: Context, declaration: syntax.Function, owner: Record | None) -> None:
-    if _is_of_another_stage(declaration):
-        _skip(ctx, declaration)
-        return
     outer = ctx.at.scope
     if declaration.scope is not None:
         named = lookup.find(ctx, declaration.scope)
@@ -115,21 +111,6 @@ def declare_function(ctx: Context, declaration: syntax.Function, owner: Record |
         ctx.routines.append(routine)
     if owner is None or owner.is_complete:  # a method may use members declared after it
         ctx.analyse_body(routine)
-
-
-def _is_of_another_stage(declaration: syntax.Function) -> bool:
-    for parameter in declaration.parameters:
-        type = parameter.type
-        if type.qualifiers & syntax.OTHER_STAGE or type.name.text in _OTHER_STAGES_TYPES:
-            return True
-    return False
-
-
-def _skip(ctx: Context, declaration: syntax.Function) -> None:
-    """A file may hold entry points for stages that wavec lacks, as long as none is asked for."""
-    if declaration.name == (ctx.options.entry or "main"):
-        message = "geometry, hull, domain and mesh shaders are not supported"
-        raise error_at(declaration.location, message)
 
 
 def _redeclare(earlier: Routine, later: Routine) -> None:

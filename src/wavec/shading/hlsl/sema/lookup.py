@@ -6,13 +6,15 @@ from typing import Final
 
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import types as core
-from wavec.shading.core.types import Array, Numeric, Type
+from wavec.shading.core.types import Array, Field, Numeric, Type
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import integer_constant
-from wavec.shading.hlsl.sema.resource_types import resource_type
+from wavec.shading.hlsl.sema.resource_types import resource_type, takes_element
 from wavec.shading.hlsl.sema.symbols import (
     Broken,
+    DataMember,
     Namespace,
+    Object,
     Qualified,
     Record,
     Scope,
@@ -20,17 +22,14 @@ from wavec.shading.hlsl.sema.symbols import (
     Template,
 )
 from wavec.shading.hlsl.type_names import NUMERIC_TYPES, OBJECT_TYPES, TEMPLATE_TYPES, VULKAN_TYPES
-from wavec.support.diagnostics import CompileError, error_at, fatal_at
+from wavec.support.diagnostics import error_at, fatal_at
 from wavec.support.limits import MAX_NESTING, MAX_VALUE_SCALARS
 from wavec.support.source import Location
 
 # The qualifiers that belong to a type, and so pass through typedefs and template arguments.
 _LAYOUT_QUALIFIERS: Final = syntax.ROW_MAJOR | syntax.COLUMN_MAJOR | syntax.SNORM | syntax.UNORM
 TYPE_QUALIFIERS: Final = _LAYOUT_QUALIFIERS | syntax.CONST | syntax.GLOBALLYCOHERENT
-
-
-def already_reported() -> CompileError:
-    return CompileError([])
+_HIDDEN: Final = "struct "  # before the name of a type that a variable has taken
 
 
 def spelled(name: syntax.Name) -> str:
@@ -54,7 +53,7 @@ def find(ctx: Context, name: syntax.Name) -> Symbol | None:
     else:
         symbol = scope_named(ctx, name.scope).find_here(name.text)
     if isinstance(symbol, Broken):
-        raise already_reported()
+        raise symbol.error
     if name.arguments is not None and isinstance(symbol, Qualified):
         record = symbol.type  # inside a template, its own name is the instance
         if isinstance(record, Record) and record.template is not None:
@@ -78,6 +77,8 @@ def scope_named(ctx: Context, name: syntax.Name) -> Scope:
 
 def define(ctx: Context, location: Location, name: str, symbol: Symbol) -> None:
     names = ctx.at.scope.names
+    if isinstance(names.get(name), Qualified) and isinstance(symbol, Object):
+        names[_HIDDEN + name] = names.pop(name)  # as in `ConstantBuffer<Light> Light;`
     if name in names and not isinstance(names[name], Broken) and name not in ctx.at.scope.leaked:
         raise error_at(location, f"redefinition of '{name}'")
     if name:
@@ -135,6 +136,8 @@ def _named_type(ctx: Context, name: syntax.Name) -> Qualified:
     if text == "void":
         return Qualified(core.VOID)
     symbol = find(ctx, name)
+    if isinstance(symbol, Object):
+        symbol = ctx.at.scope.find(_HIDDEN + text) or symbol
     if isinstance(symbol, Qualified):
         return symbol
     if numeric is not None:
@@ -143,9 +146,11 @@ def _named_type(ctx: Context, name: syntax.Name) -> Qualified:
         return _shaped_type(ctx, name)
     if symbol is None and text == "string":
         return Qualified(core.STRING)
+    if symbol is None and text == "RayDesc":
+        return _ray_description(ctx)
     is_vulkan = text in VULKAN_TYPES and is_vulkan_name(ctx, name)
     if symbol is None and (text in TEMPLATE_TYPES or text in OBJECT_TYPES or is_vulkan):
-        if not name.arguments or text.endswith(("Stream", "Patch", "Query")):
+        if not name.arguments or not takes_element(text):
             return Qualified(resource_type(ctx, name.location, text, None))
         element = type_argument(ctx, name.arguments[0])
         if element.type is not core.VOID:
@@ -153,6 +158,17 @@ def _named_type(ctx: Context, name: syntax.Name) -> Qualified:
         resource = resource_type(ctx, name.location, text, element.type)
         return Qualified(resource, element.qualifiers & _LAYOUT_QUALIFIERS)
     raise error_at(name.location, f"unknown type name '{spelled(name)}'")
+
+
+def _ray_description(ctx: Context) -> Qualified:
+    """A plain struct, which shaders also use for rays that they trace themselves."""
+    record = Record("RayDesc", ctx.globals)
+    for name, count in (("Origin", 3), ("TMin", 1), ("Direction", 3), ("TMax", 1)):
+        record.scope.names[name] = DataMember(record, len(record.fields), None)
+        record.add_declared(Field(name, core.FLOAT32.vector(count)), None, 0)
+    record.is_complete = True
+    symbol = ctx.globals.names["RayDesc"] = Qualified(record)
+    return symbol
 
 
 def type_argument(ctx: Context, node: syntax.Node) -> Qualified:

@@ -15,7 +15,6 @@ from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Array, Numeric, Resource
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import concrete, implicit, reshape, upcast
-from wavec.shading.hlsl.sema.lookup import already_reported
 from wavec.shading.hlsl.sema.scalars import Literal
 from wavec.shading.hlsl.sema.symbols import Broken, DataMember, Known, Object, Record, Symbol, Text
 from wavec.support.diagnostics import error_at
@@ -34,7 +33,7 @@ def named_value(ctx: Context, location: Location, symbol: Symbol) -> Expr | None
             known if isinstance(known, Text) else tree.Constant(known.type, location, known.values)
         )
     if isinstance(symbol, Broken):
-        raise already_reported()
+        raise symbol.error
     return None
 
 

@@ -12,10 +12,11 @@ from wavec.shading.core import packing
 from wavec.shading.core import types as core
 from wavec.shading.core.types import Numeric, Resource, Struct, Type
 from wavec.shading.hlsl.sema.context import Context
-from wavec.support.diagnostics import error_at
+from wavec.support.diagnostics import error_at, unsupported_at
 from wavec.support.source import Location
 
 _ORDERED: Final = "RasterizerOrdered"
+_TYPED_BUFFERS: Final = ("StructuredBuffer", "ConstantBuffer", "TextureBuffer")
 _DIMENSIONS: Final = {
     "Buffer": layout.BUFFER,
     "Texture1D": layout.IMAGE_1D,
@@ -66,19 +67,24 @@ def _dimension(kind: str) -> str:
     return _DIMENSIONS.get(kind.removesuffix("Array").removesuffix("MS"), "")
 
 
+def takes_element(name: str) -> bool:
+    kind = _split(name)[0]
+    return bool(_dimension(kind)) or kind in _TYPED_BUFFERS
+
+
 def resource_type(ctx: Context, location: Location, name: str, element: Type | None) -> Resource:
     name = "SamplerState" if name == "sampler" else name
     kind, traits = _split(name)
     if _dimension(kind):
         space, element = module.IMAGE, _texel_type(location, name, element)
-    elif kind in ("StructuredBuffer", "ConstantBuffer", "TextureBuffer"):
+    elif kind in _TYPED_BUFFERS:
         space = module.UNIFORM if kind == "ConstantBuffer" else module.STORAGE
         element = _buffer_element(location, name, element)
     elif kind in ("ByteAddressBuffer", "SamplerState", "SamplerComparisonState"):
         space = module.STORAGE if kind == "ByteAddressBuffer" else module.SAMPLER
         element = core.VOID
     else:
-        raise error_at(location, f"the type '{name}' is not supported")
+        raise unsupported_at(location, f"the type '{name}'")
     known = ctx.resource_types.get((name, element))
     if known is None:
         spelling = name if element is core.VOID else f"{name}<{element}>"

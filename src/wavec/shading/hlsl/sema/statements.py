@@ -17,7 +17,7 @@ from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.functions import find_definition
 from wavec.shading.hlsl.sema.symbols import Broken, Object, Routine, Scope
 from wavec.shading.hlsl.sema.variables import declare_local
-from wavec.support.diagnostics import CompileError, error_at
+from wavec.support.diagnostics import CompileError, UnsupportedError, error_at
 
 _LOOP_HINTS: Final = {"unroll": nodes.UNROLL, "loop": nodes.DONT_UNROLL}
 _BRANCH_HINTS: Final = {"flatten": nodes.FLATTEN, "branch": nodes.DONT_FLATTEN}
@@ -32,7 +32,7 @@ def analyse_body(ctx: Context, routine: Routine) -> None:
     if block is None:
         return
     routine.is_analysed = True
-    errors = ctx.diagnostics.error_count
+    nesting = ctx.nesting
     before = ctx.enter(Scope(routine.scope), routine.location, routine)
     try:
         for position, param in enumerate(routine.params):
@@ -40,13 +40,15 @@ def analyse_body(ctx: Context, routine: Routine) -> None:
             param.name = parameter.name
             lookup.define(ctx, parameter.location, param.name, Object(param))
         body = _statements(ctx, block.statements)
+    except UnsupportedError as error:
+        routine.refusal, routine.body = error, []
+        return
     finally:
-        ctx.at = before
+        ctx.at, ctx.nesting = before, nesting
     ends_in_return = bool(body) and isinstance(body[-1], tree.Return)
     routine.returns_early = routine.return_count > int(ends_in_return)
     routine.body = body
-    is_sound = errors == ctx.diagnostics.error_count and not routine.has_errors
-    if routine.result is not core.VOID and is_sound and flow.can_finish(body):
+    if routine.result is not core.VOID and not routine.has_errors and flow.can_finish(body):
         ctx.diagnostics.error(
             block.end, f"control reaches the end of '{routine.name}' with no return"
         )
@@ -59,11 +61,13 @@ def _statements(ctx: Context, sources: list[syntax.Statement]) -> list[Statement
         scope, nesting = ctx.at.scope, ctx.nesting
         try:
             _statement(ctx, source, body)
+        except UnsupportedError:
+            raise
         except CompileError as error:
             ctx.at.scope, ctx.nesting = scope, nesting
             _routine(ctx).has_errors = True
             if isinstance(source, syntax.Declaration):
-                scope.names.setdefault(source.name, Broken())
+                scope.names.setdefault(source.name, Broken(error))
             ctx.diagnostics.recover(error)
     ctx.nesting -= 1
     return body

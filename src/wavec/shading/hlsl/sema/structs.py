@@ -10,8 +10,8 @@ from wavec.shading.hlsl.sema import lookup
 from wavec.shading.hlsl.sema.attributes import integer_attribute
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import integer_constant
-from wavec.shading.hlsl.sema.symbols import Broken, DataMember, Known, Qualified, Record, Scope
-from wavec.support.diagnostics import CompileError, error_at
+from wavec.shading.hlsl.sema.symbols import DataMember, Known, Qualified, Record, Scope
+from wavec.support.diagnostics import CompileError, UnsupportedError, error_at
 
 
 def declare_struct(ctx: Context, declaration: syntax.Struct) -> None:
@@ -37,8 +37,7 @@ def define_record(ctx: Context, record: Record, declaration: syntax.Struct) -> N
             base = lookup.resolve_type(ctx, name).type
             if not isinstance(base, Record) or not base.is_complete:
                 raise error_at(name.location, f"'{base}' cannot be a base class")
-            record.add(Field(base.name, base))
-            record.declarations.append(None)
+            record.add_declared(Field(base.name, base), None, 0)
             record.base_count += 1
             record.scope.imports.append(base.scope)
         for member in declaration.members or []:
@@ -51,8 +50,9 @@ def define_record(ctx: Context, record: Record, declaration: syntax.Struct) -> N
                 else:
                     ctx.declare(member, record)
             except CompileError as error:
-                record.scope.names.setdefault(member.name, Broken())
-                ctx.diagnostics.recover(error)
+                if isinstance(error, UnsupportedError) and isinstance(member, syntax.Variable):
+                    raise
+                ctx.give_up(member, error)
     finally:
         ctx.at = before
         record.is_complete = True
@@ -71,8 +71,7 @@ def _add_field(ctx: Context, record: Record, member: syntax.Variable) -> None:
         field.is_precise = bool(declared.qualifiers & syntax.PRECISE)
         if ctx.options.for_vulkan:
             field.offset = integer_attribute(ctx, member.attributes, "vk::offset")
-        record.add(field)
-        record.declarations.append(member)
+        record.add_declared(field, member, declared.qualifiers)
     if bits is not None:
         record.fields[-1].bit_fields.append(bits)
         record.has_bit_fields = True

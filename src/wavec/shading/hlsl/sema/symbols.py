@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import tree
-from wavec.shading.core.types import STRING, BitRange, Struct, Type
+from wavec.shading.core.types import STRING, BitRange, Field, Struct, Type
+from wavec.support.diagnostics import CompileError, UnsupportedError
 from wavec.support.source import Location
 
 
@@ -42,7 +43,11 @@ class Scope:
 
 
 class Broken(Symbol):
-    """Its declaration had an error, so its uses get no message of their own."""
+    """Its declaration had an error. One that was reported gives its uses no message of their
+    own. What is only unsupported is no error until the entry point needs it."""
+
+    def __init__(self, cause: CompileError) -> None:
+        self.error = cause if isinstance(cause, UnsupportedError) else CompileError([])
 
 
 class Object(Symbol):
@@ -84,8 +89,14 @@ class Record(Struct):
         self.is_complete = False
         self.base_count = 0  # its first fields are its base classes
         self.declarations: list[syntax.Variable | None] = []  # of each field
+        self.qualifiers: list[int] = []
         self.template: Template | None = None
         self.arguments: list[Symbol] = []
+
+    def add_declared(self, field: Field, source: syntax.Variable | None, qualifiers: int) -> None:
+        self.add(field)
+        self.declarations.append(source)
+        self.qualifiers.append(qualifiers)
 
 
 class DataMember(Symbol):
