@@ -122,6 +122,24 @@ done:
     assert run(kernel(body, rest)) == [0x10002 + 7] * 8
 
 
+def test_a_pointer_may_lead_into_one_of_several_variables():
+    tables = (
+        "@a = addrspace(4) constant i32 10\n@b = addrspace(4) constant [2 x i32] [i32 1, i32 2]"
+    )
+    body = """
+  %odd = trunc i32 %t to i1
+  %low = icmp ult i32 %t, 4
+  %second = getelementptr i32, ptr addrspace(4) @b, i32 1
+  %either = select i1 %odd, ptr addrspace(4) @a, ptr addrspace(4) %second
+  br i1 %low, label %other, label %join
+other:
+  br label %join
+join:
+  %any = phi ptr addrspace(4) [ @b, %other ], [ %either, %entry ]
+  %r = load i32, ptr addrspace(4) %any"""
+    assert run(kernel(body, tables)) == [1, 1, 1, 1, 2, 10, 2, 10]
+
+
 def test_typed_pointers():
     text = """
 define amdgpu_cs void @main(i32 addrspace(1)* inreg %out) "amdgpu-flat-work-group-size"="1,1" {

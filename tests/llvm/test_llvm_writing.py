@@ -65,6 +65,12 @@ def test_guards_survive_llvm(loop, compiled, tool):
     assert words_of(tool("opt")("-O2", "-S", input=text)) == (2,) * 8
 
 
+def test_llvm_sees_that_lanes_leave_a_guarded_loop_at_different_times(compiled, tool):
+    text = compiled(BREAKS % LOOPS["break"])
+    report = tool("opt").run("-mcpu=gfx1030", "-passes=print<uniformity>", "-S", input=text)
+    assert "CYCLES WITH DIVERGENT EXIT" in report.stderr
+
+
 def test_without_its_guard_the_wave_operation_leaves_the_loop(compiled, tool):
     text = compiled(BREAKS % LOOPS["break"])
     unguarded, count = re.subn(r"call i32 asm sideeffect.*", "add i32 1, 0", text)

@@ -86,6 +86,25 @@ def test_a_level_inlines_and_keeps_every_function(level, cli, source, tool):
     assert tool("opt")("-passes=verify", "-S", input=text).count("define ") == 2
 
 
+def test_typed_pointers_volatile_accesses_and_outside_calls_stay(cli, tmp_path, tool):
+    path = tmp_path / "old.ll"
+    path.write_text("""
+declare void @change(i32*)
+define i32 @f([4 x i32]* %array) {
+  %second = getelementptr [4 x i32], [4 x i32]* %array, i32 0, i32 1
+  store volatile i32 1, i32* %second
+  store volatile i32 1, i32* %second
+  %before = load i32, i32* %second
+  call void @change(i32* %second)
+  %after = load i32, i32* %second
+  %difference = sub i32 %after, %before
+  ret i32 %difference
+}""")
+    text = cli("opt", "-O2", "-S", path).out
+    assert text.count("store volatile i32 1, i32* ") == text.count("load i32, i32* ") == 2
+    assert "sub i32 %after, %before" in tool("opt")("-passes=verify", "-S", input=text)
+
+
 def test_standard_input_may_be_either_text(cli, source, monkeypatch):
     wir = "; a comment\nwir 1\nmodule compute @f\nfunction @f() {\n%a: i32 = add 1, 2\nreturn\n}\n"
     for text, start in ((MODULE, "target triple"), (wir, "wir 1")):

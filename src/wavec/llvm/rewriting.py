@@ -80,7 +80,15 @@ class _Rewriter(AmdgcnWriter):
             variable = bases.pop(0)
             base = self.addresses.get(variable) or self.memory.whole(variable)
             pointer = self.offset_pointer(base, scalars.pop(0))
-            args.append(self.cast("addrspacecast", pointer, argument.type))
+            same_space = pointer.type.size == argument.type.size
+            opcode = "bitcast" if same_space else "addrspacecast"
+            args.append(self.cast(opcode, pointer, argument.type))
+        access = self.program.stand_ins.get(callee)
+        if access is not None:
+            written = self.emit(model.Instruction(access.opcode, access.type, args))
+            written.flags, written.detail = access.flags, access.detail
+            self.define_all(list(call.results), written)
+            return
         written = self.emit(model.call(callee, args))
         detail = written.own_detail()
         detail.convention = callee.convention

@@ -9,7 +9,7 @@ from wavec.cfg.graph import BasicBlock, Phi
 from wavec.cfg.loops import reverse_postorder
 from wavec.cfg.structurize import structurize
 from wavec.ir.builder import Builder
-from wavec.ir.module import PRIVATE, Variable
+from wavec.ir.module import PRIVATE, STORAGE, Variable
 from wavec.ir.nodes import Call, Const, Function, Undef, Value, const_bits
 from wavec.ir.types import I8, I32, Type
 from wavec.llvm import model
@@ -160,13 +160,17 @@ class FunctionReader(InstructionReader):
             made.operands = [selector]
 
     def _start_phi(self, phi: Instruction, block: BasicBlock) -> None:
-        """A pointer's phi is one of offsets, in the variable that the way in points into."""
+        """A pointer's phi is one of offsets, and one of choices if it has several variables."""
         if not block.predecessors:
             raise self.error("the entry block cannot have a phi")
         if phi.type.kind == model.POINTER:
             results = [Value(I32, phi.name)]
             first = self._incoming(phi).get(block.predecessors[0], phi)
-            self.pointers[phi] = self.pointer(first).at(results[0])
+            pointer = self.pointers[phi] = self.pointer(first).at(results[0])
+            pointer.choices = self.choices_of(phi)
+            if pointer.choices:
+                pointer.chosen = Value(I32)
+                results.append(pointer.chosen)
         else:
             scalars = self.layout.scalar_types(phi.type, self.b.location)
             results = self.values[phi] = [Value(type, phi.name) for type in scalars]
@@ -189,8 +193,11 @@ class FunctionReader(InstructionReader):
                 self.b.ops = source.ops
                 if phi.type.kind == model.POINTER:
                     pointer = self.pointer(incoming[source])
-                    self.require_same_memory(self.pointers[phi], pointer)
                     values = [pointer.index(self.b)]
+                    if self.pointers[phi].choices:
+                        values.append(self.chosen(pointer))
+                    else:
+                        self.require_same_memory(self.pointers[phi], pointer)
                 elif incoming[source].type is phi.type:
                     values = self.scalars(incoming[source])
                 else:
@@ -199,6 +206,16 @@ class FunctionReader(InstructionReader):
                 for index, value in enumerate(values):
                     made.phis[start + index].values.append(value)
             start += count
+
+    def read(self, instruction: Instruction) -> None:
+        """The IR has no flag that keeps a pass from merging or dropping an access, so one that
+        will be written back becomes a call of a stand-in."""
+        moves = instruction.opcode == "load" or instruction.opcode == "store"
+        special = "volatile" in instruction.flags or bool(instruction.detail.orderings)
+        if moves and special and not self.program.is_whole:
+            self._call_function(instruction, self.program.stand_in(instruction))
+        else:
+            super().read(instruction)
 
     def read_call(self, call: Instruction) -> None:
         callee = call.callee
@@ -220,7 +237,7 @@ class FunctionReader(InstructionReader):
         self.guards.add(call)
 
     def _call_function(self, call: Instruction, callee: model.Function) -> None:
-        if callee.value_type.variadic or call.source_type is not callee.value_type:
+        if callee.value_type.variadic or len(call.operands) != len(callee.arguments):
             raise self.error(f"the variable arguments of '@{callee.name}' are not supported")
         args: list[Value] = []
         bases: list[Variable] = []
@@ -229,7 +246,9 @@ class FunctionReader(InstructionReader):
                 args += self.scalars(operand)
                 continue
             pointer = self.pointer(operand)
-            if not callee.blocks or not pointer.same_memory(Pointer(pointer.variable)):
+            # What a declaration does to a buffer is allowed for, but a run needs to know it.
+            unseen = self.program.is_whole or pointer.variable.space != STORAGE
+            if (unseen and not callee.blocks) or not pointer.same_memory(Pointer(pointer.variable)):
                 raise self.error(f"passing this pointer to '@{callee.name}' is not supported")
             bases.append(pointer.variable)
             args.append(pointer.index(self.b))

@@ -6,7 +6,8 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.builder import Builder
-from wavec.ir.nodes import PRECISE, Const, Op, Result, Undef, Value, const_bits
+from wavec.ir.module import Variable
+from wavec.ir.nodes import PRECISE, Const, Op, Result, Undef, Value, const_bits, word
 from wavec.ir.types import INTEGERS, VOID
 from wavec.llvm import model
 from wavec.llvm.model import Instruction
@@ -14,6 +15,7 @@ from wavec.llvm.reading import arithmetic, memory
 from wavec.llvm.reading.layout import element_of, scalar_type
 from wavec.llvm.reading.memory import Pointer
 from wavec.llvm.reading.program import Program
+from wavec.llvm.reading.storage import roots_of
 from wavec.support.diagnostics import CompileError, error_at
 
 _ATOMIC_COMBINERS: Final = {
@@ -205,8 +207,11 @@ class InstructionReader:
             pointer = self.pointer(operands[0])
         elif opcode == "select":
             x, y = self.pointer(operands[1]), self.pointer(operands[2])
-            self.require_same_memory(x, y)
-            pointer = x.at(b.select(self.scalar(operands[0]), x.index(b), y.index(b)))
+            condition = self.scalar(operands[0])
+            pointer = x.at(b.select(condition, x.index(b), y.index(b)))
+            if not x.same_memory(y):
+                pointer.choices = self.choices_of(instruction)
+                pointer.chosen = b.select(condition, self.chosen(x), self.chosen(y))
         elif opcode == "load" and self._is_table(self.pointer(operands[0])):
             table = self.pointer(operands[0])
             pointer = Pointer(table.variable)
@@ -218,6 +223,24 @@ class InstructionReader:
     def _is_table(self, pointer: Pointer) -> bool:
         """Whether it leads into the pointers to an array's resources."""
         return bool(pointer.variable.shape) and pointer.element is None
+
+    def choices_of(self, pointer: model.Value) -> dict[int, Variable]:
+        """The variables that it may lead into, unless there is only one."""
+        variables: list[Variable] = []
+        for root in roots_of(pointer):
+            if isinstance(root, Instruction) and root.opcode == "alloca":
+                variables.append(self.program.stack_variable(root))
+            elif isinstance(root, model.GlobalVariable) or root in self.pointers:
+                variables.append(self.pointer(root).variable)
+        choices = {self.program.number_of(variable): variable for variable in variables}
+        return choices if len(choices) > 1 else {}
+
+    def chosen(self, pointer: Pointer) -> Value:
+        if pointer.element is not None or pointer.is_counter:
+            raise self.error(
+                f"choosing this pointer into '{pointer.variable.name}' is not supported"
+            )
+        return pointer.chosen if pointer.choices else word(self.program.number_of(pointer.variable))
 
     def require_same_memory(self, x: Pointer, y: Pointer) -> None:
         if not x.same_memory(y):
@@ -263,13 +286,7 @@ class InstructionReader:
             return [(0, type.inner(), type.size)]
         return [(offset, leaves[index], 1) for index, offset in enumerate(offsets)]
 
-    def _check_plain(self, access: Instruction) -> None:
-        """The IR has no flag for these, so a pass could merge or drop such an access."""
-        if not self.program.is_whole and ("volatile" in access.flags or access.detail.orderings):
-            raise self.error(f"optimizing a volatile or atomic '{access.opcode}' is not supported")
-
     def _load(self, load: Instruction) -> list[Value]:
-        self._check_plain(load)
         self._order(load, ("seq_cst",))
         pointer = self.pointer(load.operands[0])
         values: list[Value] = []
@@ -281,7 +298,6 @@ class InstructionReader:
         return values
 
     def _store(self, store: Instruction) -> None:
-        self._check_plain(store)
         self._order(store, ("release", "seq_cst"))
         pointer = self.pointer(store.operands[1])
         values = self.scalars(store.operands[0])

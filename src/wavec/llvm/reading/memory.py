@@ -6,11 +6,14 @@ of cells, as wide as its narrowest access, and a wider access takes several.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from wavec.ir import ops
 from wavec.ir.builder import Builder
 from wavec.ir.layout import BOOLEAN, FLOAT, UNSIGNED, ArrayType, ScalarType
 from wavec.ir.module import Variable
 from wavec.ir.nodes import NON_UNIFORM, Const, Op, Value, word
+from wavec.ir.ssa import SsaBuilder
 from wavec.ir.types import BOOL, I8, I32, INTEGERS, REF, Type
 from wavec.llvm.reading.arithmetic import join, reinterpret, split
 from wavec.support.diagnostics import error_at
@@ -34,6 +37,9 @@ class Pointer:
         self.element: Value | None = None  # which resource of an array
         self.is_uniform = False  # `element` is promised to be the same in all lanes
         self.record: Value | None = None  # the element of a structured buffer that it is within
+        # Where it may lead into several variables: all of them by number, and the number chosen.
+        self.choices: dict[int, Variable] = {}
+        self.chosen: Value = word(0)
         self.is_counter = False  # it is the buffer's counter, not its content
 
     def moved(self, offset: int) -> Pointer:
@@ -44,6 +50,7 @@ class Pointer:
         pointer.is_uniform = self.is_uniform
         pointer.record = self.record
         pointer.is_counter = self.is_counter
+        pointer.choices, pointer.chosen = self.choices, self.chosen
         return pointer
 
     def at(self, offset: Value) -> Pointer:
@@ -54,7 +61,7 @@ class Pointer:
 
     def same_memory(self, other: Pointer) -> bool:
         same_part = self.element is other.element and self.is_counter == other.is_counter
-        return same_part and self.variable is other.variable
+        return same_part and self.variable is other.variable and not (self.choices or other.choices)
 
     def advance(self, b: Builder, index: Value, scale: int) -> None:
         """Add a signed index of any width."""
@@ -88,6 +95,26 @@ def cell_of(variable: Variable) -> Type | None:
     while isinstance(content, ArrayType):
         content = content.element
     return content.type if isinstance(content, ScalarType) else None
+
+
+def _by_choice(
+    b: Builder, pointer: Pointer, access: Callable[[Builder, Pointer], list[Value]]
+) -> list[Value]:
+    """A ref cannot be selected, so a `switch` has the access once for each variable."""
+    arms = SsaBuilder(b.ops, folds=False)
+    arms.location = b.location
+    frame = arms.open_switch(pointer.chosen, [[number] for number in list(pointer.choices)[:-1]])
+    values: list[Value] = []
+    for position, variable in enumerate(pointer.choices.values()):
+        if position:
+            arms.next_arm(frame)
+        single = pointer.moved(0)
+        single.variable, single.choices = variable, {}
+        values = access(arms, single)
+        arms.exit(frame, values)
+    arms.close(frame)
+    b.op_count += arms.op_count
+    return [frame.construct.add_result(value.type) for value in values]
 
 
 def ref_of(b: Builder, pointer: Pointer) -> Value:
@@ -129,6 +156,8 @@ def load(
     b: Builder, pointer: Pointer, type: Type, alignment: int = 0, count: int = 1
 ) -> list[Value]:
     """`count` scalars of one type that follow each other."""
+    if pointer.choices:
+        return _by_choice(b, pointer, lambda arm, one: load(arm, one, type, alignment, count))
     unit = _unit(b, pointer, type, alignment)
     if unit is type and count <= 4 and cell_of(pointer.variable) is None:
         return b.load(ref_of(b, pointer), path_of(b, pointer), type, count)
@@ -143,20 +172,30 @@ def load(
 
 def store(b: Builder, pointer: Pointer, values: list[Value], alignment: int = 0) -> None:
     """Scalars of one type that follow each other."""
+    if pointer.choices:
+        _by_choice(b, pointer, lambda arm, one: _store(arm, one, values, alignment))
+    else:
+        _store(b, pointer, values, alignment)
+
+
+def _store(b: Builder, pointer: Pointer, values: list[Value], alignment: int) -> list[Value]:
     type = values[0].type
     if not pointer.variable.is_writable():
         raise error_at(b.location, f"'{pointer.variable.name}' is constant, and cannot be written")
     unit = _unit(b, pointer, type, alignment)
     if unit is type and len(values) <= 4 and cell_of(pointer.variable) is None:
         b.store(ref_of(b, pointer), path_of(b, pointer), values)
-        return
+        return []
     step = size_of(unit)
     parts = [part for value in values for part in split(b, value, unit, size_of(type) // step)]
     for index, part in enumerate(parts):
         b.store(ref_of(b, pointer), path_of(b, pointer.moved(index * step)), [part])
+    return []
 
 
 def atomic(b: Builder, info: ops.OpInfo, pointer: Pointer, operands: list[Value]) -> Value:
+    if pointer.choices:
+        return _by_choice(b, pointer, lambda arm, one: [atomic(arm, info, one, operands)])[0]
     type = operands[0].type
     if pointer.is_counter and info.combiner is ops.ADD and isinstance(operands[0], Const):
         return b.emit(ops.COUNTER_ADD, I32, [pointer.variable, operands[0]])

@@ -32,9 +32,10 @@ _BUILTIN_SCALARS: Final = {"i32": types.I32, "f32": types.F32, "bool": types.BOO
 
 
 def _is_convergent(function: model.Function) -> bool:
-    """Not every producer marks a definition, so only one that calls nothing is taken on trust."""
+    """DXC marks nothing, and not every producer marks a definition that calls others."""
     calls = [i for block in function.blocks for i in block.instructions if i.opcode == "call"]
-    return bool(calls) or "convergent" in function.attributes.function
+    marked = "convergent" in function.attributes.function
+    return marked or bool(calls) or function.name.startswith("dx.")
 
 
 class Instance:
@@ -64,11 +65,16 @@ class Program:
         self.variables: dict[model.Value, Variable] = {}
         self.instances: list[Instance] = []  # of the functions that are called
         self._instances: dict[tuple[model.Function, tuple[Variable, ...]], Instance] = {}
+        self._numbers: dict[Variable, int] = {}
+        self.stand_ins: dict[model.Function, model.Instruction] = {}
         self.builtins: dict[str, Variable] = {}
 
     def add(self, variable: Variable) -> Variable:
         self.module.variables.append(variable)
         return variable
+
+    def number_of(self, variable: Variable) -> int:
+        return self._numbers.setdefault(variable, len(self._numbers))
 
     def add_buffer(self, name: str, index: int, at: Location | None) -> Variable:
         variable = self.add(Variable(name, STORAGE, RawType(), at))
@@ -126,6 +132,15 @@ class Program:
         if self.entry.convention.startswith("amdgpu"):
             raise error_at(at, f"'@{source.name}' is shared by all groups, which is not supported")
         return PRIVATE
+
+    def stand_in(self, access: model.Instruction) -> model.Function:
+        """A declaration, in no module, that takes and gives what the instruction does."""
+        signature = self.source.function_type(access.type, [x.type for x in access.operands])
+        name = f"volatile or atomic {access.opcode}"
+        function = model.Function(self.source.pointer_type(signature), name, signature)
+        function.location = access.location
+        self.stand_ins[function] = access
+        return function
 
     def instance(self, source: model.Function, bases: list[Variable]) -> Instance:
         key = (source, tuple(bases))

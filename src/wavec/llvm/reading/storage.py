@@ -32,6 +32,18 @@ def _sources(pointer: model.Value) -> list[model.Value]:
     return pointer.operands if pointer.opcode == "phi" else []
 
 
+def roots_of(pointer: model.Value) -> list[model.Value]:
+    """The globals, arguments and allocas that a pointer may be made from."""
+    seen = {pointer: None}
+    pending = [pointer]
+    while pending:
+        for source in _sources(pending.pop()):
+            if source not in seen:
+                seen[source] = None
+                pending.append(source)
+    return [value for value in seen if not _sources(value)]
+
+
 class Storage:
     def __init__(self, module: model.Module) -> None:
         self.module = module

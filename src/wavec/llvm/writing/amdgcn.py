@@ -12,7 +12,7 @@ from wavec.ir.access import path_indices
 from wavec.ir.editing import walk
 from wavec.ir.folding import specialized
 from wavec.ir.module import INPUT, Module, Variable
-from wavec.ir.nodes import Const, Op
+from wavec.ir.nodes import Const, Function, Op
 from wavec.ir.types import I32
 from wavec.llvm import model
 from wavec.llvm.intrinsics import WAVE_REDUCTIONS
@@ -35,7 +35,7 @@ def _has_no_intrinsic(reduction: Op) -> bool:
     return reduction.type is not I32 or reduction.info.combiner not in _REDUCTION_NAMES
 
 
-def _wave_expansions(module: Module) -> ExpansionTable:
+def _wave_expansions(function: Function, uniformity: Uniformity) -> ExpansionTable:
     table: ExpansionTable = {
         ops.WAVE_REDUCE: (_has_no_intrinsic, expand_waves.lane_by_lane),
         ops.WAVE_MATCH: (always, wave_match),
@@ -51,11 +51,10 @@ def _wave_expansions(module: Module) -> ExpansionTable:
     ):
         for info in infos:
             table[info] = (always, expansion)
-    reads = [op for op in walk(module.entry.body) if op.info is ops.WAVE_READ_LANE]
-    if reads:  # `readlane` takes one lane for the whole wave
-        uniformity = Uniformity(module.entry)
-        differing = {op for op in reads if uniformity.is_divergent(op.args[1])}
-        table[ops.WAVE_READ_LANE] = (lambda op: op in differing, expand_waves.lane_by_lane)
+    # `readlane` takes one lane for the whole wave.
+    reads = [op for op in walk(function.body) if op.info is ops.WAVE_READ_LANE]
+    differing = {op for op in reads if uniformity.is_divergent(op.args[1])}
+    table[ops.WAVE_READ_LANE] = (lambda op: op in differing, expand_waves.lane_by_lane)
     return table
 
 
@@ -72,9 +71,13 @@ class AmdgcnWriter(CurrentWriter):
         """The parameters and `addresses` are defined already."""
         entry = self.module.entry
         self.result = function.value_type.inner()
-        guards = find_guards(entry.body, every_exit=True)  # the loops of expansions need none
+        uniformity = Uniformity(entry)
+        guards = {  # a loop that all lanes leave together needs none, nor do those of expansions
+            way_out: [loop for loop in loops if uniformity.splits(loop)]
+            for way_out, loops in find_guards(entry.body, every_exit=True).items()
+        }
         self.unpinned_loops = {loop for loops in guards.values() for loop in loops}
-        expand_ops(self.module, {**EXPANSIONS, **_wave_expansions(self.module)})
+        expand_ops(self.module, {**EXPANSIONS, **_wave_expansions(entry, uniformity)})
         self.write_body(flatten(entry, guards, faithful), function)
 
     def write_return(self, values: list[model.Value]) -> Instruction:

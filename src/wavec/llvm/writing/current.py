@@ -1,4 +1,4 @@
-"""A function in current LLVM: opaque pointers, `llvm.*` intrinsics, calls and buffers."""
+"""A function for LLVM itself: `llvm.*` intrinsics, calls and buffers."""
 
 from __future__ import annotations
 
@@ -68,7 +68,9 @@ class CurrentWriter(FunctionWriter):
     def _empty_assembly(self, result: model.Type, args: list[model.Value]) -> Instruction:
         """It hands back its operand, if it has one. Neither `opt` nor `llc` looks inside."""
         call = self.emit(Instruction("call", result, args))
-        constraints = "=r,0" if args else ""
+        # Given a uniform guard, LLVM 22 misses that lanes leave the loop at different times.
+        register = "v" if self.target.triple.startswith("amdgcn") else "r"
+        constraints = f"={register},0" if args else ""
         call.callee = model.InlineAsm(self.target.pointer_type(), "", constraints, ("sideeffect",))
         call.source_type = self.target.function_type(result, [arg.type for arg in args])
         call.own_detail().attributes.function = ("convergent", "nounwind")
@@ -119,6 +121,9 @@ class CurrentWriter(FunctionWriter):
             type = TYPES[op.type]
             args = [self.value(arg) for arg in op.args]
             written = self.intrinsic(f"{_INTRINSIC_NAMES[info]}.{overload(type)}", type, args)
+        elif info is ops.FNEG and self.target.typed_pointers:
+            x = self.value(op.args[0])
+            written = self.binary("fsub", self.target.floating(x.type, -0.0), x)
         elif info is ops.FNEG:
             written = self.emit(Instruction("fneg", TYPES[op.type], [self.value(op.args[0])]))
         elif info is ops.IS_NAN:
@@ -187,7 +192,7 @@ class CurrentWriter(FunctionWriter):
         """The inverse of `unpack`, which takes what it needs from the front of `scalars`."""
         if type.kind == model.INTEGER or type.kind == model.FLOATING:
             return self.cast("trunc", scalars.pop(0), type)
-        whole: model.Value = self.target.keyword(type, "poison")
+        whole: model.Value = self.target.undef(type)
         for index in range(len(type.members) if type.kind == model.STRUCT else type.size):
             member = type.members[index] if type.kind == model.STRUCT else type.inner()
             operands = [whole, self.pack(member, scalars)]
@@ -206,9 +211,14 @@ class CurrentWriter(FunctionWriter):
             return base
         if not isinstance(offset, model.IntConstant):
             offset = self.resize(offset, self.offset_type)
+        base = self._pointing_at(model.I8, base)
         address = self.emit(Instruction("getelementptr", base.type, [base, offset]))
         address.source_type = model.I8
         return address
+
+    def _pointing_at(self, type: model.Type, pointer: model.Value) -> model.Value:
+        """This does nothing where pointers are opaque."""
+        return self.cast("bitcast", pointer, self.target.pointer_type(type, pointer.type.size))
 
     def _write_access(self, op: Op) -> None:
         ref = op.args[0]
@@ -218,7 +228,7 @@ class CurrentWriter(FunctionWriter):
         values: list[Value] = list(op.results) if op.info is ops.LOAD else path_operands(op)
         if op.info is not ops.LOAD and op.info is not ops.STORE:
             pointer = self.offset_pointer(pointer, self.target.i32(address.offset))
-            self.define(op, self.memory.atomic(op, pointer))
+            self.define(op, self.memory.atomic(op, self._pointing_at(TYPES[op.type], pointer)))
             return
         scalar = TYPES[values[0].type]
         count = len(values) if address.step * 8 == scalar.size else 1
@@ -228,6 +238,7 @@ class CurrentWriter(FunctionWriter):
             place = self.offset_pointer(
                 pointer, self.target.i32(address.offset + start * address.step)
             )
+            place = self._pointing_at(type, place)
             if op.info is ops.LOAD:
                 access = self.memory.load(place, type)
                 self.define_all(run, access)

@@ -260,7 +260,7 @@ class Program:
                 path.offset += index.bits * scale
             else:
                 path.indices.append(Index(self._slot(index), scale, bound))
-        if not path.in_cells:
+        if not path.in_cells and op.info is not ops.ARRAY_LENGTH:
             moved = op.results[0] if op.results else op.args[-1]
             in_matrix = matrix_spacing and isinstance(path.type, VectorType)
             path.spacing = matrix_spacing if in_matrix else byte_size(moved.type)
