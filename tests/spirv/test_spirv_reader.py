@@ -300,6 +300,10 @@ BAD = {
     "cycle": (module_text("OpBranch %a\n%a = OpLabel\nOpBranch %a"), "not structured"),
     "types": (module_text("%x = OpFAdd %uint %one %one\nOpReturn"), "OpFAdd: 'fadd' has types"),
     "self-reference": (module_text("%x = OpIAdd %uint %x %one\nOpReturn"), "OpIAdd: .*not defined"),
+    "rounding": (
+        module_text("%x = OpIAdd %uint %one %one\nOpReturn", "OpDecorate %x FPRoundingMode RTZ"),
+        "FPRoundingMode",
+    ),
     "capability": ("OpCapability RayQueryKHR" + module_text("OpReturn"), "capability RayQueryKHR"),
     "stage": (module_text("OpReturn").replace("GLCompute", "Geometry"), "stage Geometry"),
 }

@@ -293,6 +293,9 @@ class Declarations:
             parts = [type.element] * type.count
         else:
             assert isinstance(type, ArrayType)
+            if type.spec_length is not None:
+                message = "an array whose length is specialized can be initialized only to zero"
+                raise error_at(asm.location, message)
             parts = [type.element] * type.length
         operands = [self._composite(opcode, part, stack) for part in parts]
         return asm.declare(opcode, self._private_type(type), operands)

@@ -100,9 +100,18 @@ def _optional_operands(out: Emitter, op: Op, parts: ImageOperands) -> list[int]:
 
 
 def _texel_coordinates(out: Emitter, parts: ImageOperands) -> int:
-    """Integer coordinates, which take in the offset: few instructions allow one."""
+    """Integer coordinates, which take in the offset: few instructions allow one.
+
+    This leaves in `parts` a level and a sample exactly where the image needs them.
+    """
     asm = out.assembler
-    if _image_type(parts.image).dimension == SUBPASS:
+    image = _image_type(parts.image)
+    single_level = image.dimension in (BUFFER, SUBPASS) or image.multisampled
+    parts.lod = (
+        [] if single_level or variable_of(parts.image).is_writable() else parts.lod or [word(0)]
+    )
+    parts.sample = (parts.sample or [word(0)]) if image.multisampled else []
+    if image.dimension == SUBPASS:
         return out.pack([word(0), word(0)])
     coordinates = out.pack(parts.coordinates)
     if not parts.offset:
@@ -121,11 +130,8 @@ def emit_image_load(out: Emitter, op: Op) -> None:
     if declared.variable.is_writable() or image.dimension == SUBPASS:
         if not declared.has_format and image.dimension != SUBPASS:
             out.assembler.capability(e.CapabilityStorageImageReadWithoutFormat)
-        parts.lod = []
         opcode = o.ImageSparseRead if parts.wants_status else o.ImageRead
     else:
-        has_levels = image.dimension != BUFFER and not image.multisampled
-        parts.lod = (parts.lod or [word(0)]) if has_levels else []
         opcode = o.ImageSparseFetch if parts.wants_status else o.ImageFetch
     _read(out, op, parts, opcode, operands)
 

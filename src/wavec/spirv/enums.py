@@ -145,6 +145,7 @@ DecorationIndex: Final = 32
 DecorationBinding: Final = 33
 DecorationDescriptorSet: Final = 34
 DecorationOffset: Final = 35
+DecorationFPRoundingMode: Final = 39
 DecorationNoContraction: Final = 42
 DecorationInputAttachmentIndex: Final = 43
 DecorationPerVertexKHR: Final = 5285
@@ -176,6 +177,8 @@ ExecutionModeMaximallyReconvergesKHR: Final = 6023
 ExecutionModelVertex: Final = 0
 ExecutionModelFragment: Final = 4
 ExecutionModelGLCompute: Final = 5
+
+FPRoundingModeRTE: Final = 0
 
 GroupOperationReduce: Final = 0
 GroupOperationInclusiveScan: Final = 1

@@ -34,6 +34,7 @@ from wavec.spirv.vocabulary import BUILTINS, QUALIFIERS, UNKNOWN_FORMAT
 from wavec.support.diagnostics import error_at
 
 _DESCRIPTOR_INDEXING: Final = "SPV_EXT_descriptor_indexing"
+_HLSL_FUNCTIONALITY: Final = "SPV_GOOGLE_hlsl_functionality1"
 _STORAGE_CLASSES: Final = {
     m.PRIVATE: e.StorageClassFunction,
     m.CONSTANT: e.StorageClassPrivate,
@@ -196,7 +197,6 @@ class Interface:
         else:
             asm.name(target, variable.name)
         if semantic and asm.options.reflect:
-            asm.extension("SPV_GOOGLE_hlsl_functionality1", V1_4)
             self._decorate_string(target, e.DecorationUserSemantic, semantic)
 
         qualifiers = varying.qualifiers
@@ -241,6 +241,7 @@ class Interface:
 
     def _decorate_string(self, target: int, decoration: int, text: str) -> None:
         asm = self.assembler
+        asm.extension(_HLSL_FUNCTIONALITY, V1_4)
         asm.put(asm.decorations, o.DecorateString, [target, decoration, *string_words(text)])
 
     def _resource(self, declared: Declared) -> None:
@@ -271,7 +272,7 @@ class Interface:
                 declared.id, e.DecorationUserTypeGOOGLE, self._kind(variable).lower()
             )
         if asm.options.reflect and declared.counter is not None:
-            asm.extension("SPV_GOOGLE_hlsl_functionality1", V1_4)
+            asm.extension(_HLSL_FUNCTIONALITY, V1_4)
             operands = [declared.id, e.DecorationCounterBuffer, declared.counter.id]
             asm.put(asm.decorations, o.DecorateId, operands)
 

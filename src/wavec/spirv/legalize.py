@@ -15,7 +15,7 @@ from wavec.ir.layout import (
     StructType,
     VectorType,
 )
-from wavec.ir.module import PUSH, STORAGE, UNIFORM, Module, Variable
+from wavec.ir.module import PUSH, STORAGE, UNIFORM, WRITABLE, Module, Variable
 from wavec.ir.nodes import Construct, Op, Result, Value
 from wavec.passes import expand_ops as expand
 from wavec.passes.inline import globaldce, inline
@@ -25,6 +25,7 @@ from wavec.passes.lower_float_compare_exchange import lower_float_compare_exchan
 from wavec.passes.lower_matrices import has_integer_matrix, lower_matrices, without_matrices
 from wavec.passes.lower_switches import switch_on_arm_numbers
 from wavec.passes.lower_to_words import lower_to_words
+from wavec.passes.merge_distances import merge_distances
 from wavec.spirv.assembler import V1_6, Assembler
 from wavec.spirv.vocabulary import DERIVATIVES
 from wavec.support.diagnostics import Diagnostics
@@ -100,12 +101,14 @@ def legalize(module: Module, assembler: Assembler, diagnostics: Diagnostics) -> 
     if len(module.functions) > 1:
         inline(module)
         globaldce(module)
+    merge_distances(module)
     _lower_memory(module, usage)
     expand.expand_ops(module, _EXPANSIONS)
     usage.survey(entry.body)
     if usage.float_exchanges:
         lower_float_compare_exchange(module, usage.float_exchanges)
         usage.survey(entry.body)
+    _find_aliases(module, usage)
     if usage.effects & ops.DEMOTES and assembler.version < V1_6:
         _lower_demote(module, assembler, diagnostics)
     if usage.has_waves:
@@ -159,8 +162,17 @@ def _lower_memory(module: Module, usage: Usage) -> None:
         elif has_integer_matrix(content):
             as_arrays.append(variable)
     lower_matrices(module, as_arrays)
-    for view in lower_to_words(module, as_words):
-        usage.aliased.update([other for other in module.variables if other.binding is view.binding])
+    lower_to_words(module, as_words)
+
+
+def _find_aliases(module: Module, usage: Usage) -> None:
+    first_at: dict[tuple[int, int], Variable] = {}
+    for variable in module.variables:
+        binding = variable.binding
+        if binding is not None and variable.traits & WRITABLE and variable in usage.values:
+            first = first_at.setdefault((binding.space, binding.index), variable)
+            if first is not variable:
+                usage.aliased.update([first, variable])
 
 
 def _alignment(type: MemoryType) -> int:

@@ -9,6 +9,7 @@ from wavec.ir.builder import Builder
 from wavec.ir.nodes import Const, Value, const_bits, constant
 from wavec.ir.ops import OpInfo
 from wavec.ir.types import BOOL, F32, F64, I32, INTEGERS, Type
+from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
 from wavec.spirv.reading.composites import columns, transposed
 from wavec.spirv.reading.context import Context, Expression
@@ -54,6 +55,8 @@ def _pairs(c: Context) -> list[list[Value]]:
 
 
 def _direct(c: Context) -> list[Value]:
+    rounding = c.decoration(e.DecorationFPRoundingMode, c.literal(1), absent=e.FPRoundingModeRTE)
+    c.require(rounding == e.FPRoundingModeRTE, "an FPRoundingMode other than RTE is not supported")
     return componentwise(c, _DIRECT[c.instruction.opcode], 2)
 
 
