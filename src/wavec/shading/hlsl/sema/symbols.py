@@ -19,7 +19,9 @@ class Scope:
         self.names: dict[str, Symbol] = {}
         self.leaked: list[str] = []  # from `for` loops before HLSL 2021: they may be declared again
         self.imports: list[Scope] = []  # used namespaces, or base classes
-        self.prefix = (parent.prefix if parent is not None else "") + (f"{name}::" if name else "")
+        self.prefix: str = (parent.prefix if parent is not None else "") + (
+            f"{name}::" if name else ""
+        )
 
     def find_here(self, name: str) -> Symbol | None:
         symbol = self.names.get(name)
