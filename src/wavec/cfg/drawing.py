@@ -22,6 +22,7 @@ _ATOMIC: Final = "#ffd9a8"
 _BARRIER: Final = "#e3d4f7"
 _DIVERGENT: Final = "#c62828"
 _DIVERGENT_FILL: Final = "#ffd6d6"
+_MARKED: Final = "#ffe94d"
 _HEADING: Final = "#eceff1"
 _LOOP_FILLS: Final = ("#f3faf0", "#e2f2dc")
 _LOOP_BORDER: Final = "#2e7d32"
@@ -37,7 +38,8 @@ _ENDINGS: Final = {
 }
 
 
-def draw(module: Module, every_op: bool = False) -> str:
+def draw(module: Module, every_op: bool = False, marked: Op | None = None) -> str:
+    """`marked` is an op to point out."""
     lines = [
         "digraph {",
         '  graph [fontname="Helvetica" fontsize=11 ranksep=0.3 labeljust=l]',
@@ -46,7 +48,7 @@ def draw(module: Module, every_op: bool = False) -> str:
     ]
     for number, function in enumerate(module.functions):
         if not function.is_declaration():
-            lines += _Picture(function, f"f{number}", every_op).lines()
+            lines += _Picture(function, f"f{number}", every_op, marked).lines()
     return "\n".join([*lines, "}"]) + "\n"
 
 
@@ -82,10 +84,11 @@ def _at_line(op: Op) -> str:
 
 
 class _Picture:
-    def __init__(self, function: Function, prefix: str, every_op: bool) -> None:
+    def __init__(self, function: Function, prefix: str, every_op: bool, marked: Op | None) -> None:
         self.function = function
         self.prefix = prefix
         self.every_op = every_op
+        self.marked = marked
         self.printer = Printer(False)
         self.uniformity = Uniformity(function)
         self.blocks = flatten(function, {}, True).blocks
@@ -133,7 +136,7 @@ class _Picture:
             for phi in block.phis
         ]
         for op in block.ops:
-            mark, colour = _mark(op)
+            mark, colour = ("&#9664; HERE", _MARKED) if op is self.marked else _mark(op)
             row = _row(printer.line(op, self.function.body), mark, colour)
             if mark or op.info.flags & ops.WRITES:
                 rows += [*self._shortened(plain), row]

@@ -13,9 +13,18 @@ from wavec.check.cells import Cell, MemoryCell, differing_cells, refines, show
 from wavec.check.exploring import Trial
 from wavec.check.pairing import Pairing
 from wavec.check.sides import BlurredSide, Execution, Side, buffers_of, copy_case
+from wavec.ir import ops
 from wavec.ir.nodes import PRECISE
 from wavec.ir.types import F16, F32, F64
-from wavec.run.dispatch import DEFAULT_BUDGET, OVER_BUDGET, Dispatch, Finding
+from wavec.run.dispatch import (
+    DEFAULT_BUDGET,
+    DIVERGENT_INDEX,
+    OUT_OF_BOUNDS,
+    OVER_BUDGET,
+    UNDEFINED_OUTPUT,
+    Dispatch,
+    Finding,
+)
 from wavec.run.values import Lane, Undefined, number_of
 
 _MOST_CELLS: Final = 4096
@@ -30,15 +39,12 @@ _LEAST_STEPS: Final = 50_000
 
 @dataclass
 class Mismatch:
-    """B's wrong cells; or none, if it did not end."""
+    """B's wrong cells; or else the `error` that it made and A did not."""
 
     trial: Trial
     other: Execution
     cells: list[Cell]
-
-    @property
-    def error(self) -> Finding | None:
-        return self.other.error
+    error: Finding | None = None
 
     def values(self, cell: Cell) -> tuple[str, str]:
         a, b = cell.read(self.trial.execution), cell.read(self.other)
@@ -47,8 +53,12 @@ class Mismatch:
 
 
 class Judge:
-    def __init__(self, a: Side, b: Side, pairing: Pairing) -> None:
+    """With `is_strict`, B may not even read out of bounds or branch on an undefined value unless
+    A does. Other compilers do both where their targets make it harmless."""
+
+    def __init__(self, a: Side, b: Side, pairing: Pairing, is_strict: bool = False) -> None:
         self.a, self.b, self.pairing = a, b, pairing
+        self._is_strict = is_strict
         self._is_loose = any(map(is_loose, a.ops))
         self._is_precise = any(op.flags & PRECISE for op in a.ops)
 
@@ -65,7 +75,8 @@ class Judge:
         """For a trial that has no excuse."""
         other = self._run_b(trial, trial.case.schedule)
         if other.error is not None:
-            return Mismatch(trial, other, []) if self._always_ends(trial, other.error) else None
+            is_real = self._always_ends(trial, other.error)
+            return Mismatch(trial, other, [], other.error) if is_real else None
         cells = differing_cells(self.a.module, trial, other)
         suspects = (cell for cell in cells if not self._is_close(cell, trial.execution, other))
         wrong = list(islice(suspects, _MOST_CELLS))
@@ -75,7 +86,20 @@ class Judge:
             wrong = [c for c in wrong if not _is_within(c, trial.execution, blurred, other)]
             if not wrong:
                 break
-        return Mismatch(trial, other, wrong) if wrong else None
+        error = None if wrong else self._new_fault(trial, other)
+        return Mismatch(trial, other, wrong, error) if wrong or error else None
+
+    def _new_fault(self, trial: Trial, other: Execution) -> Finding | None:
+        """Undefined behaviour that only B has, though it did no harm on the interpreter."""
+        allowed = {UNDEFINED_OUTPUT, *(kind for _, kind in trial.monitor.findings)}
+        for finding in other.findings:
+            is_stray_write = finding.kind == OUT_OF_BOUNDS and finding.op.info.flags & ops.WRITES
+            counts = self._is_strict or is_stray_write or finding.kind == DIVERGENT_INDEX
+            if counts and not finding.is_defined and finding.kind not in allowed:
+                runs = self._blurred_runs(trial)
+                if not any(finding.kind == each.kind for run in runs for each in run.findings):
+                    return finding
+        return None
 
     def _run_b(self, trial: Trial, schedule: int) -> Execution:
         case = self.case_for_b(trial)

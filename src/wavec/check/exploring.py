@@ -149,6 +149,11 @@ class Explorer:
         self.side.effort += monitor.events * _EVENT_COST
         return Trial(case, execution, monitor)
 
+    def at_size(self, case: Dispatch, wave_size: int) -> Trial:
+        case = copy_case(case)
+        case.wave_size = wave_size
+        return self.trial(case)
+
     def count(self, trial: Trial, excuse: str) -> bool:
         """Record a trial, which has an excuse if it told nothing. Says if it covered more."""
         coverage = self.coverage
@@ -169,9 +174,7 @@ class Explorer:
             if number and self.side.effort > _LEAST_INPUTS * self.settings.effort:
                 return
             self.settings.on_progress(number / len(sizes))
-            case = copy_case(given)
-            case.wave_size = size
-            yield self.trial(case)
+            yield self.at_size(given, size)
 
     def _budget(self, number: int) -> int:
         """If the first inputs all run out of steps, perhaps the shader is just long."""

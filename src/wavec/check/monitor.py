@@ -92,7 +92,7 @@ class Monitor(Observer):
         variable = finding.variable
         if variable is not None and variable.is_resource() and finding.kind == OUT_OF_BOUNDS:
             slot = (variable, finding.descriptor)
-            if finding.size_needed <= MAX_BUFFER_BYTES:
+            if finding.size_needed <= MAX_BUFFER_BYTES and not finding.is_past_declared_end:
                 self.needs[slot] = max(finding.size_needed, self.needs.get(slot, 0))
 
 

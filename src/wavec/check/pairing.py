@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Final
 
@@ -126,6 +126,14 @@ class Pairing:
         order = {variable: position for position, variable in enumerate(a.variables)}
         self.pairs.sort(key=lambda pair: order[pair.a])
 
+    def is_plain(self) -> bool:
+        """Whether a pipeline file for A serves B as it is."""
+        return not any(v.space == SAMPLER for v in self.only_in_b) and all(
+            pair.layouts is None
+            and (pair.a.name == pair.b.name or pair.by in ("builtin", "semantic"))
+            for pair in self.pairs
+        )
+
     def has_stray_samplers(self) -> bool:
         return any(v.space == SAMPLER for v in (*self.only_in_a, *self.only_in_b))
 
@@ -145,7 +153,7 @@ class Pairing:
 
     def to_a(self, execution: Execution, buffers: dict[Slot, Buffer]) -> Execution:
         """A run of B, in A's terms. `buffers` are the input's, which stand for those B lacks."""
-        new = Execution(dict(buffers), {}, execution.discarded, execution.error, execution.steps)
+        new = replace(execution, buffers=dict(buffers), outputs={})
         pairs: dict[Variable, list[Pair]] = {}
         for pair in self.pairs:
             pairs.setdefault(pair.b, []).append(pair)

@@ -9,8 +9,8 @@ from typing import Final
 from wavec.check.blur import blur
 from wavec.ir.editing import walk
 from wavec.ir.module import COMPUTE, Module, Variable
-from wavec.ir.nodes import Op
-from wavec.run.dispatch import OVER_BUDGET, Dispatch, Finding, Outcome, RunError
+from wavec.ir.nodes import Op, Value
+from wavec.run.dispatch import Dispatch, Finding, Outcome, RunError
 from wavec.run.interpreter.launch import execute_program
 from wavec.run.interpreter.program import Program
 from wavec.run.observer import Observer
@@ -32,8 +32,9 @@ class Execution:
     buffers: dict[Slot, Buffer]
     outputs: dict[Variable, list[list[Lane]]] = field(default_factory=dict)
     discarded: set[int] = field(default_factory=set)
+    findings: list[Finding] = field(default_factory=list)
     error: Finding | None = None
-    steps: int = 0  # an estimate, after an error
+    steps: int = 0
 
 
 class Side:
@@ -60,11 +61,10 @@ class Side:
         try:
             outcome = self.execute(dispatch, observer)
         except RunError as error:
-            execution.error = error.finding
-            execution.steps = dispatch.budget // (1 if error.finding.kind == OVER_BUDGET else 16)
+            execution.error, execution.steps = error.finding, error.steps
         else:
             execution.outputs, execution.discarded = outcome.outputs, outcome.discarded
-            execution.steps = outcome.steps
+            execution.findings, execution.steps = outcome.findings, outcome.steps
         self.effort += _RUN_COST + execution.steps * self.step_cost(case)
         return execution
 
@@ -82,6 +82,10 @@ class Side:
     @cached_property
     def ops(self) -> list[Op]:
         return [op for function in self.module.functions for op in walk(function.body)]
+
+    @cached_property
+    def operands(self) -> set[Value]:
+        return {arg for op in self.ops for arg in op.args}
 
 
 class BlurredSide(Side):

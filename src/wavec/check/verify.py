@@ -69,7 +69,7 @@ class Verifier:
             return
         a, b = self._explorer.side, Side("after", module)
         pairs = [(self._originals[v], v) for v in interface_of(module) if v in self._originals]
-        judge = Judge(a, b, Pairing(a.module, module, pairs))
+        judge = Judge(a, b, Pairing(a.module, module, pairs), is_strict=True)
         open_ids = {spec.spec_id for spec in module.spec_constants}
         for trial in self._trials:
             if open_ids >= trial.case.spec_constants.keys() and (found := judge.mismatch(trial)):

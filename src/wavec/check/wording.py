@@ -49,8 +49,8 @@ def describe_mismatch(mismatch: Mismatch, in_a: str, in_b: str) -> list[str]:
     error = mismatch.error
     if error is not None:
         where = f" ({error.op.location})" if line_of(error.op) else ""
-        what = "it does not end" if error.kind == OVER_BUDGET else "it fails"
-        return [f"The shader ends {in_a}. But {in_b}, {what}: {error.message}{where}"]
+        what = "ends" if error.kind == OVER_BUDGET else "is well defined"
+        return [f"The run {what} {in_a}. But {in_b}, {error.message}{where}"]
     lines = []
     for cell in mismatch.cells[:_SHOWN_CELLS]:
         a, b = mismatch.values(cell)

@@ -87,6 +87,17 @@ def parse_source_flags(words: list[str]) -> Arguments:
     return arguments
 
 
+def source_words(arguments: Arguments) -> list[str]:
+    """The source flags of a command line, spelled for another command."""
+    names = {flag.name for flag in SOURCE_FLAGS}
+    words: list[str] = []
+    for name, values in arguments.given:
+        if name in names:
+            is_joined = name.startswith("-fspv-") and values
+            words += [f"{name}={values[0]}"] if is_joined else [name, *values]
+    return words
+
+
 def input_from(arguments: Arguments, path: str) -> Input:
     """Open an input. `--from` names its format, and `-T` suggests HLSL if nothing else tells."""
     return open_input(path, arguments.value("--from"), "hlsl" if arguments.has("-T") else "")

@@ -72,6 +72,7 @@ class Finding:
         self.descriptor = 0  # which resource of an array
         # Past the end of a buffer or typed buffer: the bytes that it would need. Otherwise 0.
         self.size_needed = 0
+        self.is_past_declared_end = False  # of an array, so that no binding could make it right
         self.is_defined = False  # the module is robust, and so this has a meaning
 
     def diagnostic(self, severity: str = WARNING) -> Diagnostic:
@@ -89,6 +90,7 @@ class RunError(Exception):
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding)
         self.finding = finding
+        self.steps = 0  # taken until then
 
     def __str__(self) -> str:
         return str(self.finding.diagnostic(ERROR))

@@ -44,11 +44,11 @@ def run(arguments: Arguments) -> int:
     if compilation.level:
         compilation.optimize(module)
     dot = compilation.step(lambda: draw(module, arguments.has("--all-ops")))
-    write_output(output, dot if picture == "dot" else _render(dot))
+    write_output(output, dot if picture == "dot" else render_svg(dot))
     return status.DONE
 
 
-def _render(dot: str) -> str:
+def render_svg(dot: str) -> str:
     import graphviz
 
     try:

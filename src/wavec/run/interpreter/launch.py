@@ -36,19 +36,28 @@ def execute_program(
 ) -> Outcome:
     """As `execute`, for a caller with many runs of one module and specialization."""
     run = Run(program, dispatch, observer)
+    try:
+        _run_dispatch(run)
+    except RunError as error:
+        error.steps = run.outcome.steps
+        raise
+    return run.outcome
+
+
+def _run_dispatch(run: Run) -> None:
+    program, dispatch = run.program, run.dispatch
     if program.module.stage != COMPUTE:
         for index in run.in_order(list(range(-(-dispatch.invocations // dispatch.wave_size)))):
             wave = draw_wave(run, index)
             _run_group(run, [wave])
             collect_outputs(wave)
-        return run.outcome
+        return
     x, y, z = dispatch.groups
     count = x * y * z
     shuffled = run.in_order(list(range(count))) if dispatch.schedule >= BACKWARD else []
     for turn in range(count):
         number = shuffled[turn] if shuffled else turn
         _run_group(run, group_waves(run, (number % x, number // x % y, number // (x * y))))
-    return run.outcome
 
 
 def _run_group(run: Run, waves: list[Wave]) -> None:

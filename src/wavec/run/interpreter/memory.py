@@ -90,6 +90,7 @@ def resource_at(wave: Wave, op: Op, variable: Variable, ref: Lane, lane: int) ->
         finding = Finding(OUT_OF_BOUNDS, op, f"uses '{name}', to which nothing is bound")
         finding.variable = variable
         finding.descriptor = index
+        finding.is_past_declared_end = 0 < variable.resource_count() <= index
         wave.report(lane, finding)
     return resource
 
@@ -111,6 +112,7 @@ def report_past_the_end(
     verb = "writes" if step.op.info.flags & ops.WRITES else "reads"
     finding = Finding(OUT_OF_BOUNDS, step.op, f"{verb} '{variable.name}' out of bounds: {detail}")
     finding.variable = variable
+    finding.is_past_declared_end = not variable.is_resource()
     if variable.is_resource():
         finding.descriptor = integer_of(wave.registers[step.args[0]][lane])
         finding.size_needed = size_needed
@@ -148,6 +150,7 @@ def _offset(wave: Wave, step: Step, path: Path, lane: int) -> int:
             message = f"indexes '{name}' out of bounds: element {number} of {index.bound}"
             finding = Finding(OUT_OF_BOUNDS, step.op, message)
             finding.variable = path.variable
+            finding.is_past_declared_end = True
             wave.report(lane, finding)
             return _NOWHERE
         offset += number * index.scale
