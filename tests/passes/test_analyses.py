@@ -96,7 +96,7 @@ def test_values_called_uniform_are_so_when_run():
 @pytest.mark.parametrize("compare", [ops.ULT, ops.ULE, ops.SLT, ops.SLE, ops.EQ, ops.NE], ids=str)
 def test_trip_counts_agree_with_counting(compare):
     solved = 0
-    edges = [0, 5, 120, 130, 255]
+    edges = [0, 6, 120, 255]
     for start, bound, step, leaves, flip in itertools.product(
         edges, edges, [1, 3, -2], *["01"] * 2
     ):

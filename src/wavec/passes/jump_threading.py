@@ -13,12 +13,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from wavec.analysis.aliasing import is_volatile
 from wavec.analysis.effects import flags_of
 from wavec.analysis.uniformity import Uniformity
 from wavec.ir import ops
+from wavec.ir.access import variable_of
 from wavec.ir.editing import Cloner, apply_replacements, replace, truncate_dead_tails, walk
 from wavec.ir.folding import chosen_arm, fold
-from wavec.ir.module import Module
+from wavec.ir.module import GROUP, Module
 from wavec.ir.nodes import FALSE, TRUE, Const, Construct, Function, Jump, Op, Region, Value
 from wavec.ir.types import REF
 from wavec.passes.simplifycfg import is_flag
@@ -63,12 +65,14 @@ class Thread:
 
 
 def _needs_company(op: Op) -> bool:
-    """An atomic counts, since a lane that takes a lock must not then wait for the others."""
+    """Writes that other lanes may be watching count: a lane that holds a lock must not be made
+    to wait for those that want it."""
     flags = flags_of(op)
     if op.info is ops.CALL:
         return bool(flags & ops.CONVERGENT)
-    is_atomic = bool(flags & ops.READS and flags & ops.WRITES)
-    return is_atomic or bool(flags & (ops.CONVERGENT | ops.ORDERS | ops.DEMOTES))
+    if flags & ops.WRITES:
+        return bool(flags & ops.READS) or is_volatile(op) or variable_of(op.args[0]).space == GROUP
+    return bool(flags & (ops.CONVERGENT | ops.ORDERS | ops.DEMOTES))
 
 
 class Legality:

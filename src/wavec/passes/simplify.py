@@ -153,10 +153,8 @@ class Simplifier(Rewriter):
         last = self.arms(construct)
         if construct.info is ops.LOOP:
             self.finish_loop(construct)
-        lifts = construct.info is ops.BLOCK and self.parts & PRUNE
-        if construct.info is ops.IF and self.parts & RESHAPE:
-            lifts = True
-        lifted = bool(lifts) and cfg.lift_only_way_out(construct, last, self, out)
+        part = PRUNE if construct.info is ops.BLOCK else RESHAPE if construct.info is ops.IF else 0
+        lifted = self.parts & part != 0 and cfg.lift_only_way_out(construct, last, self, out)
         self.table.close_scope(keep=lifted)
         if not lifted:
             self.finish(construct, out)
