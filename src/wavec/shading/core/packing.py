@@ -64,7 +64,7 @@ def pack(type: Type, rule: Rule, order: int = STRAIGHT) -> Packed:
     if isinstance(type, Numeric):
         return _pack_numeric(type, rule, order)
     if isinstance(type, Array):
-        packed = _repeat(pack(type.element, rule, order), type.length, rule)
+        packed = repeat(pack(type.element, rule, order), type.length, rule)
         assert isinstance(packed.memory, ArrayType)
         packed.memory.spec_length = type.spec_length
         return packed
@@ -90,18 +90,18 @@ def _pack_numeric(type: Numeric, rule: Rule, order: int) -> Packed:
     transposed = order == TRANSPOSED and rule is not NO_LAYOUT
     if type.rows > 1 and type.columns > 1:
         stored, count = (type.rows, type.columns) if transposed else (type.columns, type.rows)
-        packed = _repeat(_pack_numeric(type.scalar.vector(stored), rule, order), count, rule)
+        packed = repeat(_pack_numeric(type.scalar.vector(stored), rule, order), count, rule)
         assert isinstance(packed.memory, ArrayType)
         vector = VectorType(element, type.columns)
         packed.memory = MatrixType(vector, type.rows, packed.memory.stride, transposed)
         return packed
     if rule is CONSTANT_BUFFER and type.rows and (type.rows == 1) == transposed:
-        return _repeat(Packed(element, size, size), type.count, rule)  # one scalar a register
+        return repeat(Packed(element, size, size), type.count, rule)  # one scalar a register
     alignment = size * (2 if type.count == 2 else 4) if rule.aligns_vectors else size
     return Packed(VectorType(element, type.count), size * type.count, alignment)
 
 
-def _repeat(element: Packed, length: int, rule: Rule) -> Packed:
+def repeat(element: Packed, length: int, rule: Rule) -> Packed:
     alignment = max(element.alignment, _REGISTER if rule.aligns_to_registers else 1)
     stride = 0 if rule is NO_LAYOUT else _round_up(element.size, alignment)
     size = stride * length
@@ -118,7 +118,7 @@ def _pack_struct(type: Struct, rule: Rule, order: int) -> Packed:
         if rule is not NO_LAYOUT and is_resource(field.type):
             continue
         packed = pack(field.type, rule, order if field.order == INHERITED_ORDER else field.order)
-        offset = field.offset if field.offset >= 0 else _next_offset(end, packed, rule)
+        offset = field.offset if field.offset >= 0 else next_offset(end, packed, rule)
         if field.alignment:
             offset = _round_up(offset, field.alignment)
         members.append(Member(field.name, packed.memory, 0 if rule is NO_LAYOUT else offset))
@@ -132,7 +132,7 @@ def _pack_struct(type: Struct, rule: Rule, order: int) -> Packed:
     return Packed(StructType(type.name, members), size, alignment)
 
 
-def _next_offset(end: int, packed: Packed, rule: Rule) -> int:
+def next_offset(end: int, packed: Packed, rule: Rule) -> int:
     memory = packed.memory
     if not (rule.relaxes_members and isinstance(memory, VectorType)):
         return _round_up(end, packed.alignment)
