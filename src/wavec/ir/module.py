@@ -169,3 +169,6 @@ class Module:
         self.early_depth = False
         self.helpers_in_waves = False  # wave operations include helper lanes
         self.root_signature = ""
+
+        # A kernel that was read as machine code, for the emulator. The entry is then only a stub.
+        self.machine_code: object | None = None
