@@ -27,6 +27,28 @@ def expand_ops(module: Module, table: ExpansionTable) -> None:
     _Expander(table).run(module)
 
 
+def common_expansions() -> ExpansionTable:
+    """For what SPIR-V and the shading languages all lack."""
+    table: ExpansionTable = {
+        ops.SEXT: (of_bool, bool_conversion),
+        ops.QUAD_ANY: (always, quad_vote),
+        ops.QUAD_ALL: (always, quad_vote),
+        ops.QUAD_READ_LANE: (with_variable_lane, quad_read_by_constants),
+        ops.WAVE_MATCH: (always, wave_match),
+        ops.WAVE_MULTI_PREFIX: (always, wave_multi_prefix),
+    }
+    for info in [ops.BIT_REVERSE, ops.BIT_COUNT, ops.FIND_LSB, ops.FIND_UMSB, ops.FIND_SMSB]:
+        table[info] = (not_of_32_bits, bits_by_words)
+    for info in [ops.DDX_COARSE, ops.DDY_COARSE, ops.DDX_FINE, ops.DDY_FINE]:
+        table[info] = (not_of_32_bits, in_single_precision)
+    for info in [
+        ops.EXP, ops.EXP2, ops.LOG, ops.LOG2, ops.POW, ops.SIN, ops.COS, ops.TAN, ops.ASIN,
+        ops.ACOS, ops.ATAN, ops.ATAN2, ops.SINH, ops.COSH, ops.TANH,
+    ]:  # fmt: skip
+        table[info] = (of_double, in_single_precision)
+    return table
+
+
 class _Expander(Lowering):
     def __init__(self, table: ExpansionTable) -> None:
         super().__init__()

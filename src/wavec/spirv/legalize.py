@@ -27,37 +27,16 @@ from wavec.passes.lower_switches import switch_on_arm_numbers
 from wavec.passes.lower_to_words import lower_to_words
 from wavec.passes.merge_distances import merge_distances
 from wavec.spirv.assembler import V1_6, Assembler
-from wavec.spirv.vocabulary import DERIVATIVES
 from wavec.support.diagnostics import Diagnostics
 
 DEMOTE_EXTENSION: Final = "SPV_EXT_demote_to_helper_invocation"
 _JUMPS: Final = JumpRules(exit_crosses_switch=True, continue_crosses_switch=True)
-
-
-def _expansions() -> expand.ExpansionTable:
-    table: expand.ExpansionTable = {
-        ops.SREM: (expand.always, expand.signed_remainder),
-        ops.QUAD_ANY: (expand.always, expand.quad_vote),
-        ops.QUAD_ALL: (expand.always, expand.quad_vote),
-        ops.QUAD_READ_LANE: (expand.with_variable_lane, expand.quad_read_by_constants),
-        ops.WAVE_MATCH: (expand.always, expand.wave_match),
-        ops.WAVE_MULTI_PREFIX: (expand.always, expand.wave_multi_prefix),
-    }
-    for info in [ops.ZEXT, ops.SEXT, ops.U2F]:
-        table[info] = (expand.of_bool, expand.bool_conversion)
-    for info in [ops.BIT_REVERSE, ops.BIT_COUNT, ops.FIND_LSB, ops.FIND_UMSB, ops.FIND_SMSB]:
-        table[info] = (expand.not_of_32_bits, expand.bits_by_words)
-    for info in DERIVATIVES:
-        table[info] = (expand.not_of_32_bits, expand.in_single_precision)
-    for info in [
-        ops.EXP, ops.EXP2, ops.LOG, ops.LOG2, ops.POW, ops.SIN, ops.COS, ops.TAN, ops.ASIN,
-        ops.ACOS, ops.ATAN, ops.ATAN2, ops.SINH, ops.COSH, ops.TANH,
-    ]:  # fmt: skip
-        table[info] = (expand.of_double, expand.in_single_precision)
-    return table
-
-
-_EXPANSIONS: Final = _expansions()
+_EXPANSIONS: Final[expand.ExpansionTable] = {
+    **expand.common_expansions(),
+    ops.SREM: (expand.always, expand.signed_remainder),
+    ops.ZEXT: (expand.of_bool, expand.bool_conversion),
+    ops.U2F: (expand.of_bool, expand.bool_conversion),
+}
 
 
 class Usage:
