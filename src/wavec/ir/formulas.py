@@ -55,6 +55,12 @@ def mix(b: Builder, x: Vector) -> Value:
     return b.binary(ops.FADD, b.binary(ops.FMUL, x[0], rest), b.binary(ops.FMUL, x[1], x[2]))
 
 
+def modulo(b: Builder, x: Vector) -> Value:
+    """The result has the sign of the divisor."""
+    quotient = b.unary(ops.FLOOR, b.binary(ops.FDIV, x[0], x[1]))
+    return b.binary(ops.FSUB, x[0], b.binary(ops.FMUL, x[1], quotient))
+
+
 def step(b: Builder, x: Vector) -> Value:
     type = x[0].type
     return b.select(b.compare(ops.FLT, x[1], x[0]), constant(type, 0), constant(type, 1))

@@ -151,6 +151,12 @@ class ImageType(MemoryType):
         self.depth = False  # declared for comparisons, as GLSL's shadow samplers are
         self.format = ""  # as GLSL spells it, such as "rgba8", where the source gave one
 
+    def copy(self) -> ImageType:
+        copy = ImageType(self.dimension, self.element, self.components)
+        copy.arrayed, copy.multisampled = self.arrayed, self.multisampled
+        copy.combined, copy.depth, copy.format = self.combined, self.depth, self.format
+        return copy
+
     def spatial_rank(self) -> int:
         """The number of coordinates of a sample, a gradient or an offset, without the layer."""
         if self.dimension in (BUFFER, IMAGE_1D):

@@ -61,5 +61,5 @@ class SourceOptions:
         self.vulkan = VulkanOptions()
         # GLSL only.
         self.glsl_version = ""  # -std, such as "450core"
-        self.auto_bind_uniforms = False
-        self.auto_map_locations = False
+        self.auto_bind_uniforms = True  # or else every resource must name its binding
+        self.auto_map_locations = True

@@ -49,13 +49,15 @@ class Parser(TokenStream):
     def take_pragmas(self) -> list[Declaration]:
         """The declarations that the directives before the current token amount to."""
 
-    @abstractmethod
     def open_scope(self) -> int:
-        """Start a scope of declared names."""
+        """Start a scope of declared names, if the grammar needs them."""
+        return 0
 
-    @abstractmethod
     def close_scope(self, scope: int) -> None:
         """End the scope that `open_scope` gave."""
+
+    def parse_number(self) -> Expression:
+        return decode_number(self.advance())
 
     # Expressions
 
@@ -135,7 +137,7 @@ class Parser(TokenStream):
     def _parse_primary(self) -> Expression:
         kind = self.token.kind
         if kind == tk.NUMBER:
-            return decode_number(self.advance())
+            return self.parse_number()
         if kind == tk.LEFT_PAREN:
             return self.parse_enclosed(tk.RIGHT_PAREN, "')'")
         if kind == tk.BOOLEAN:
@@ -339,15 +341,15 @@ class Parser(TokenStream):
             chain.arms.append(tree.Arm(keyword, attributes, condition, self._parse_body()))
             if not self.accept(tk.ELSE):
                 break
-            if self.tokens[self._after_attributes()].kind != tk.IF:
+            if self.tokens[self.after_brackets(self.position)].kind != tk.IF:
                 chain.otherwise = self._parse_body()
                 break
             attributes = self.parse_attributes()
         self.nesting = nesting
         return outermost if outermost.arms or outermost.otherwise is None else outermost.otherwise
 
-    def _after_attributes(self) -> int:
-        at = self.position
+    def after_brackets(self, at: int) -> int:
+        """The position after any `[...]` that start at this one."""
         depth = 0
         while (kind := self.tokens[at].kind) != tk.END and (depth or kind == tk.LEFT_BRACKET):
             depth += 1 if kind == tk.LEFT_BRACKET else -1 if kind == tk.RIGHT_BRACKET else 0

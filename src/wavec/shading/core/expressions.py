@@ -13,8 +13,10 @@ from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.flattening import assemble, convert, flat_scalars, flatten
 from wavec.shading.core.memory import MemoryPlace, RawPlace, TexelPlace
 from wavec.shading.core.places import BitFieldPlace, Place, ValuePlace, undefined
+from wavec.shading.core.specialization import copy_specialized
 from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Numeric, Resource, Scalar
+from wavec.shading.core.variables import all_constant
 from wavec.support.diagnostics import error_at, fatal_at
 from wavec.support.limits import MAX_LOWERING_DEPTH
 
@@ -28,6 +30,13 @@ class ExpressionLowering:
 
     def call(self, call: tree.Call) -> list[Value]:
         raise NotImplementedError
+
+    def fold(self, expr: Expr) -> list[Value] | None:
+        """The value of a constant expression. It is called on a lowering of no function."""
+        if not expr.traits & tree.FOLDABLE:
+            return None
+        values = self.value(expr)
+        return values if all_constant(values) else None
 
     def scalar(self, expr: Expr) -> Value:
         return self.value(expr)[0]
@@ -109,6 +118,8 @@ class ExpressionLowering:
         values = self.value(expr)
         if isinstance(expr, tree.Assign) and expr.is_place():
             return self.place(expr.target)
+        if expr.type.is_specialized:
+            raise error_at(expr.location, "an array of specialized size must be a variable here")
         return ValuePlace(values, expr.type)
 
     def store(self, target: Expr, place: Place, values: list[Value]) -> None:
@@ -157,6 +168,11 @@ class ExpressionLowering:
 
     def _assign(self, expr: tree.Assign) -> list[Value]:
         old = expr.old
+        if expr.type.is_specialized:
+            source, target = self.place(expr.value), self.place(expr.target)
+            self.b.location = expr.location
+            copy_specialized(self.b, source, target)
+            return undefined(expr.type)
         if old is None:
             values = self.value(expr.value)
             self.store(expr.target, self.place(expr.target), values)

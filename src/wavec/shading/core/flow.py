@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.nodes import Const
+from wavec.ir.nodes import NO_HINT, UNROLL, Const
 from wavec.shading.core import tree
 from wavec.shading.core.tree import Expr, Footprint, Function, Statement, Var
 from wavec.shading.core.types import Array
+from wavec.shading.syntax_tree import Attribute
 from wavec.support.diagnostics import error_at, fatal_at
 from wavec.support.limits import MAX_CALL_DEPTH
 from wavec.support.source import Location
@@ -101,6 +102,56 @@ class Recorder:
             raise error_at(location, "'continue' statement not in loop statement")
         self.loops[-1].has_continue = True
         return tree.Continue(location)
+
+    def hoist_declarations(
+        self, case: list[Statement], visible: list[Var], before: list[Statement]
+    ) -> list[Statement]:
+        """Declare before the switch those variables of a case that later cases can name."""
+        rest: list[Statement] = []
+        for statement in case:
+            if not isinstance(statement, tree.Declare) or statement.var not in visible:
+                rest.append(statement)
+                continue
+            var, value = statement.var, statement.initializer
+            before.append(tree.Declare(var, None))
+            if value is not None:
+                target = tree.VarRef(var, var.location)
+                self.write(target)
+                rest.append(tree.Evaluate(tree.Assign(var.location, target, value)))
+        return rest
+
+
+def hint_among(attributes: list[Attribute], hints: dict[str, int]) -> int:
+    for attribute in attributes:
+        if attribute.name in hints:
+            return hints[attribute.name]
+    return NO_HINT
+
+
+def add_label(case: tree.Case, location: Location, label: int, mask: int, seen: set[int]) -> None:
+    if label & mask in seen:
+        raise error_at(location, f"duplicate case value {label}")
+    seen.add(label & mask)
+    case.labels.append(label & mask)
+
+
+def assume_counters_known(loop: tree.Loop, setup: list[Statement]) -> list[Var]:
+    """Mark the variables that unrolling would make constant, before the condition is analysed."""
+    counters: list[Var] = []
+    for statement in setup if loop.hint == UNROLL else []:
+        if isinstance(statement, tree.Declare):
+            value = statement.initializer
+            if value is not None and value.traits & tree.KNOWN:
+                statement.var.traits |= tree.KNOWN
+                counters.append(statement.var)
+    return counters
+
+
+def confirm_counters_known(loop: tree.Loop, counters: list[Var]) -> None:
+    """Take the marks back if the condition and the step show that the loop will stay."""
+    if loop.condition is None or loop.step is None or not loop.condition.traits & tree.KNOWN:
+        for counter in counters:
+            counter.traits &= ~tree.KNOWN
 
 
 def _mark_indexed(expr: Expr) -> None:

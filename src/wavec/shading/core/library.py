@@ -6,13 +6,16 @@ import math
 from collections.abc import Callable
 
 from wavec.ir import formulas, ops
+from wavec.ir.bit_formulas import reduce, reinterpret
 from wavec.ir.builder import Builder
+from wavec.ir.module import COMPUTE
 from wavec.ir.nodes import Const, Print, Value, const_bits
 from wavec.ir.types import I32
 from wavec.shading.core import operators
 from wavec.shading.core.builder import ShaderBuilder
-from wavec.shading.core.tree import Builtin, Operation
+from wavec.shading.core.tree import Builtin, Convert, Expr, Operation, Swizzle
 from wavec.shading.core.types import VOID, Numeric, Scalar
+from wavec.support.source import Location
 
 Vector = list[Value]
 
@@ -100,20 +103,68 @@ class Printing(Operation):
         return []
 
 
+class Reinterpret(Operation):
+    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
+        return reinterpret(b, args[0], call.type.scalars()[0].ir)
+
+
+class Barrier(Operation):
+    def __init__(self, info: ops.OpInfo, memory: int) -> None:
+        self.info = info
+        self.memory = memory
+
+    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
+        if self.info is ops.BARRIER or self.memory == ops.GROUP_MEMORY:
+            b.require_stage("a group barrier", COMPUTE)
+        memory = self.memory if b.module.stage == COMPUTE else self.memory & ~ops.GROUP_MEMORY
+        return b.multi(self.info, I32, 0, [], memory)
+
+
+class Width(Operation):
+    """`fwidth`, of two derivatives."""
+
+    def __init__(self, across: ops.OpInfo, down: ops.OpInfo) -> None:
+        self.axes = [across, down]
+
+    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
+        b.require_quads("a derivative")
+        return [
+            b.op(ops.FADD, x.type, [b.unary(ops.FABS, b.unary(axis, x)) for axis in self.axes])
+            for x in args[0]
+        ]
+
+
+class NonUniform(Operation):
+    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
+        b.non_uniform.update(args[0])
+        return args[0]
+
+
 class MatrixProduct(Operation):
     """Of a matrix with `inner` columns and one with `inner` rows. A vector is either."""
 
-    def __init__(self, inner: int) -> None:
+    def __init__(self, inner: int, swapped: bool = False) -> None:
         self.inner = inner
+        self.swapped = swapped  # the second argument is the left factor
 
     def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
-        (left, right), inner, scalar = args, self.inner, first_scalar(call)
+        left, right = args[::-1] if self.swapped else args
+        inner, scalar = self.inner, first_scalar(call)
         columns = len(right) // inner
         return [
             _sum_of_products(b, scalar, left[start : start + inner], right[column::columns])
             for start in range(0, len(left), inner)
             for column in range(columns)
         ]
+
+
+def transposed(location: Location, matrix: Expr) -> Expr | None:
+    type = matrix.type
+    if not isinstance(type, Numeric) or not type.rows:
+        return None
+    positions = [n % type.rows * type.columns + n // type.rows for n in range(type.count)]
+    value = Convert(type, location, matrix)  # so that the result is no place
+    return Swizzle(type.scalar.shaped(type.columns, type.rows), location, value, positions)
 
 
 def _column(args: list[Vector], position: int) -> Vector:
@@ -199,13 +250,6 @@ def dot(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
     if scalar.is_float:
         return [formulas.dot(b, v[0], v[1])]
     return [_sum_of_products(b, scalar, v[0], v[1])]
-
-
-def reduce(b: ShaderBuilder, info: ops.OpInfo, values: Vector) -> Value:
-    result = values[0]
-    for value in values[1:]:
-        result = b.binary(info, result, value)
-    return result
 
 
 def all_true(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:

@@ -16,6 +16,7 @@ from wavec.shading.core.memory import MemoryPlace
 from wavec.shading.core.places import Place, ValuePlace, undefined
 from wavec.shading.core.precise import propagate_precise
 from wavec.shading.core.resource_choice import resolve_resource_choices
+from wavec.shading.core.specialization import copy_specialized
 from wavec.shading.core.tree import Expr, Statement, Var
 from wavec.shading.core.types import Array, Numeric
 from wavec.shading.core.variables import allocate, zeros
@@ -42,8 +43,11 @@ class Lowering(ExpressionLowering):
         self._active = _Activation()
         self._has_dead_tails = False
 
-    def begin(self, entry: tree.Function, statics: list[Var]) -> None:
-        """Initialize, in order, the statics that the entry can use or that call something."""
+    def begin(self, entry: tree.Function, statics: list[Var], clears: bool = True) -> None:
+        """Initialize, in order, the statics that the entry can use or that call something.
+
+        Those with no initializer start as zero if it `clears`, and otherwise undefined.
+        """
         roots = [tree.Footprint()]
         roots[0].calls[entry] = entry.location
         for var in statics:
@@ -56,9 +60,25 @@ class Lowering(ExpressionLowering):
         for var in statics:
             if var in used:
                 initializer = var.initializer
-                values = zeros(var.type) if initializer is None else self.value(initializer)
-                b.location = var.location
-                var.place = allocate(b, var, values)
+                if initializer is None and clears:
+                    initializer = tree.Constant(var.type, var.location, zeros(var.type))
+                self._declare(var, initializer)
+
+    def _declare(self, var: Var, initializer: Expr | None) -> None:
+        b = self.b
+        if initializer is not None and var.type.is_specialized:
+            source = None if isinstance(initializer, tree.Constant) else self.place(initializer)
+            b.location = var.location
+            var.place = self._specialized_copy(var, source)
+            return
+        values = None if initializer is None else self.value(initializer)
+        b.location = var.location
+        var.place = allocate(b, var, values)
+
+    def _specialized_copy(self, var: Var, source: Place | None) -> Place:
+        place = allocate(self.b, var, None)
+        copy_specialized(self.b, source, place)
+        return place
 
     def finish(self) -> None:
         b = self.b
@@ -89,8 +109,11 @@ class Lowering(ExpressionLowering):
                 places.append(place)
                 continue
             b.location = arg.location
-            values = convert(b, place.load(b), arg.type, param.type) if param.is_input else None
-            places.append(allocate(b, param, values))
+            if param.is_input and param.type.is_specialized:
+                places.append(self._specialized_copy(param, place))
+            else:
+                values = convert(b, place.load(b), arg.type, param.type) if param.is_input else None
+                places.append(allocate(b, param, values))
             if param.is_output:
                 copies.append((arg, place, places[-1]))
         if this is not None and receiver_place is not None:
@@ -100,7 +123,10 @@ class Lowering(ExpressionLowering):
         b.location = call.location
         result = self.invoke(function, places)
         for arg, place, copy in copies:
-            self.store(arg, place, convert(b, copy.load(b), copy.type, arg.type))
+            if arg.type.is_specialized:
+                copy_specialized(b, copy, place)
+            else:
+                self.store(arg, place, convert(b, copy.load(b), copy.type, arg.type))
         return result
 
     def invoke(self, function: tree.Function, places: list[Place]) -> list[Value]:
@@ -135,10 +161,7 @@ class Lowering(ExpressionLowering):
             if isinstance(statement, tree.Evaluate):
                 self.value(statement.expr)
             elif isinstance(statement, tree.Declare):
-                initializer = statement.initializer
-                values = None if initializer is None else self.value(initializer)
-                b.location = statement.location
-                statement.var.place = allocate(b, statement.var, values)
+                self._declare(statement.var, statement.initializer)
             elif isinstance(statement, tree.If):
                 self._if(statement)
             elif isinstance(statement, tree.Loop):

@@ -20,7 +20,7 @@ from wavec.ir.nodes import Const, Undef, Value, word
 from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.places import GatheredPlace, Place, ValuePlace, element_of
 from wavec.shading.core.types import Array, Numeric, Resource, Struct, Type
-from wavec.support.diagnostics import fatal_at
+from wavec.support.diagnostics import error_at, fatal_at
 from wavec.support.limits import MAX_VALUE_SCALARS
 
 
@@ -149,6 +149,8 @@ class MemoryPlace(Place):
         return start
 
     def _check_size(self, b: ShaderBuilder) -> None:
+        if self.type.is_specialized:
+            raise error_at(b.location, "an array of specialized size cannot be used whole here")
         if self.type.count > MAX_VALUE_SCALARS:
             message = f"copying '{self.type}' exceeds the limit of {MAX_VALUE_SCALARS} scalars"
             raise fatal_at(b.location, message)

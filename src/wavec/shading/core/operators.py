@@ -62,6 +62,12 @@ COMPARISONS: Final = {
 }
 
 
+def across(family: OpInfo, kinds: ByKind) -> ByKind:
+    """The variants of a wave or atomic family that combine values as `kinds` does."""
+    floating = None if kinds.floating is None else family.variants[kinds.floating]
+    return ByKind(floating, family.variants[kinds.signed], family.variants[kinds.unsigned])
+
+
 def splat(type: Numeric, location: Location, number: Number) -> tree.Constant:
     return tree.Constant(type, location, [constant(type.scalar.ir, number)] * type.count)
 

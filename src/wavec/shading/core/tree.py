@@ -20,7 +20,8 @@ from wavec.support.source import Location
 HARMLESS: Final = 1  # it may be evaluated in lanes that do not ask for it
 KNOWN: Final = 2  # when lowered, unrolled loops' counters being known
 FOLDABLE: Final = 4  # before anything is lowered
-CONSTANT: Final = HARMLESS | KNOWN | FOLDABLE
+SPECIALIZED: Final = 8  # constant, once the specialization constants are
+CONSTANT: Final = HARMLESS | KNOWN | FOLDABLE | SPECIALIZED
 
 # `Var.storage`.
 LOCAL: Final = 0

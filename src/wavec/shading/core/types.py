@@ -25,6 +25,7 @@ class Type:
         self.depth = 0
         self.has_resources = False
         self.has_bit_fields = False
+        self.is_specialized = False  # some length in it is, so `count` is only the default
         self._arrays: dict[int, Array] | None = None
 
     def scalars(self) -> list[Scalar]:
@@ -111,6 +112,7 @@ class Array(Type):
         self.depth = element.depth + 1
         self.has_resources = element.has_resources
         self.has_bit_fields = element.has_bit_fields
+        self.is_specialized = element.is_specialized
 
     def scalars(self) -> list[Scalar]:
         return self.element.scalars() * self.length
@@ -149,6 +151,7 @@ class Struct(Type):
         self.depth = max(self.depth, field.type.depth + 1)
         self.has_resources |= field.type.has_resources
         self.has_bit_fields |= field.type.has_bit_fields
+        self.is_specialized |= field.type.is_specialized
 
     def scalars(self) -> list[Scalar]:
         return [scalar for field in self.fields for scalar in field.type.scalars()]

@@ -81,6 +81,6 @@ def _allocate_memory(b: ShaderBuilder, var: Var, values: list[Value] | None) -> 
     in_loop = any(frame.construct.params for frame in b.frames)
     if values is not None:
         place.store(b, values)
-    elif in_loop and var.type.count <= _MAX_FORGOTTEN:
+    elif in_loop and var.type.count <= _MAX_FORGOTTEN and not var.type.is_specialized:
         place.store(b, undefined(var.type))  # the last iteration's contents are dead
     return place

@@ -1,0 +1,18 @@
+"""GLSL source text."""
+
+from __future__ import annotations
+
+from wavec.driver.compilation import Compilation
+from wavec.driver.formats import Input
+from wavec.ir.module import Module
+
+
+def read(file: Input, compilation: Compilation) -> Module:
+    from wavec.shading.glsl.reader import read_glsl
+
+    module, reconverges = read_glsl(
+        file.source(), compilation.source, compilation.diagnostics, compilation.dependencies
+    )
+    compilation.spirv.hlsl_names = False
+    compilation.spirv.maximal_reconvergence |= reconverges
+    return module

@@ -1,0 +1,1 @@
+"""GLSL's built-in functions and variables."""

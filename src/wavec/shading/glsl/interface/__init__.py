@@ -1,0 +1,1 @@
+"""What a GLSL shader shows the application: resources, inputs, outputs and modes."""

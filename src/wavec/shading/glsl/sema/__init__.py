@@ -1,0 +1,1 @@
+"""Semantic analysis of GLSL: from the syntax tree to the typed tree."""
