@@ -148,7 +148,8 @@ for _name, _kinds in (
     _add("word: T* -> int*", {_name: _kinds})
     _add("long: T* -> int64_t*", {_name: x.WideCount(_kinds)})
 _add("uint* uint* >uint* -> uint*", {
-    "uaddCarry": PerScalarPair(x.add_with_carry), "usubBorrow": PerScalarPair(x.subtract_with_borrow),
+    "uaddCarry": PerScalarPair(x.add_with_carry),
+    "usubBorrow": PerScalarPair(x.subtract_with_borrow),
 }, RUNS)
 _add("uint* uint* >uint* >uint* ->", {"umulExtended": PerScalarPair(x.wide_product)}, RUNS)
 _add("int* int* >int* >int* ->", {"imulExtended": PerScalarPair(x.wide_product)}, RUNS)
