@@ -11,6 +11,7 @@ from wavec.driver.formats import Format, Input
 from wavec.driver.runtime import collector_paused, deep_recursion
 from wavec.llvm.dxil.options import DxilOptions
 from wavec.shading.options import SourceOptions
+from wavec.shading.printing.options import TextOptions
 from wavec.spirv.options import SpirvOptions
 from wavec.support.diagnostics import CompileError, Diagnostic, Diagnostics
 
@@ -41,6 +42,7 @@ class Compilation:
         self.warn_about_divergence = False  # of barriers and resource indices
         self.spirv = SpirvOptions()
         self.dxil = DxilOptions()
+        self.text = TextOptions()
         self.mcpu = ""  # the AMD GPU; "" leaves it to the format
         self.diagnostics = Diagnostics()
         self.on_warning: Callable[[Diagnostic], None] = print_warning
@@ -62,6 +64,8 @@ class Compilation:
         """Read without optimizing. Layouts and `__spirv__` in source text follow `target`."""
         if target is not None and target.for_vulkan is not None:
             self.source.for_vulkan = target.for_vulkan
+        fixed = file.format.for_vulkan
+        self.text.from_vulkan = self.source.for_vulkan if fixed is None else fixed
         return self.step(lambda: file.format.reader()(file, self))
 
     def optimize(self, module: Module) -> None:

@@ -130,7 +130,8 @@ class FlagTable:
         self, usage: str, flags: Sequence[Flag], *, slashes: bool = False, any_dashes: bool = False
     ) -> None:
         self.usage = usage
-        self.flags = [*flags, HELP, VERSION]
+        has_version = any(flag.name == VERSION.name for flag in flags)
+        self.flags = [*flags, HELP] if has_version else [*flags, HELP, VERSION]
         self._slashes = slashes
         self._any_dashes = any_dashes
         self._by_name: dict[str, Flag] = {}

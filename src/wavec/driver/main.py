@@ -33,7 +33,7 @@ def main(argv: Sequence[str | os.PathLike[str]] | None = None) -> int:
     except BrokenPipeError:
         return status.BROKEN_PIPE
     except Exception as error:
-        message, result = _explain(error, command)
+        message, result = explain(error, command)
         print(message, file=sys.stderr)
     return result
 
@@ -46,7 +46,7 @@ def _run(command: Command, words: list[str]) -> int:
         print(f"usage: wavec {command.name} {flags.usage}\n\n{command.summary}. For example:")
         print(f"  {command.example}\n\nflags:\n{flags.help()}")
         return status.DONE
-    if arguments.has(VERSION.name):
+    if arguments.has(VERSION.name) and not arguments.value(VERSION.name):  # or it is GLSL's
         print(version_line())
         return status.DONE
     result: int = module.run(arguments)
@@ -86,7 +86,7 @@ def _is_run_error(error: Exception) -> bool:
     return isinstance(error, RunError)
 
 
-def _explain(error: Exception, command: Command | None) -> tuple[str, int]:
+def explain(error: Exception, command: Command | None) -> tuple[str, int]:
     """The message and the exit status for an exception."""
     failed = status.FAILED if command is None else command.error_status
     if isinstance(error, CompileError):

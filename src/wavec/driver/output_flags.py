@@ -22,5 +22,6 @@ def apply_output_flags(arguments: Arguments, compilation: Compilation) -> None:
     compilation.warn_about_divergence = compilation.diagnostics.show_warnings
     compilation.spirv.debug_lines = arguments.has("-g")
     compilation.spirv.maximal_reconvergence = not arguments.has("--no-maximal-reconvergence")
+    compilation.text.maximal_reconvergence = compilation.spirv.maximal_reconvergence
     compilation.mcpu = arguments.value("--mcpu")
     apply_dxil_flags(arguments, compilation.dxil)

@@ -160,8 +160,6 @@ def _round_trip(module: Module, compilation: Compilation, route: Route) -> Modul
     again.source.stage, again.source.shader_model = module.stage, module.shader_model
     again.source.enable_16bit_types = compilation.source.enable_16bit_types
     again.source.for_vulkan = compilation.source.for_vulkan
-    if target.for_vulkan is None:
-        again.source.vulkan.layout = compilation.source.vulkan.layout
     written = compilation.write(module, target)
     data = written.encode() if isinstance(written, str) else written
     return again.read(Input(f"<as {target.name}>", data, target))

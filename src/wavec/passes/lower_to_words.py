@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import accessed_type, byte_address, path_operands, variable_of
+from wavec.ir.access import Address, accessed_type, byte_address, path_operands, variable_of
+from wavec.ir.builder import Builder
 from wavec.ir.layout import FLOAT, UNSIGNED, ArrayType, MemoryType, ScalarType, VectorType
 from wavec.ir.module import PRIVATE, STORAGE, UNIFORM, Module, Variable
 from wavec.ir.nodes import Op, Value, word
@@ -34,6 +35,14 @@ def lower_to_words(module: Module, variables: list[Variable]) -> list[Variable]:
     views = list(lowering.views.values())
     module.variables += views
     return views
+
+
+def offset_of(builder: Builder, address: Address) -> Value:
+    offset: Value = word(address.offset)
+    for index, scale in address.terms:
+        scaled = builder.binary_bits(ops.MUL, builder.resize(index, I32), scale)
+        offset = builder.binary(ops.ADD, offset, scaled)
+    return offset
 
 
 def _words(variable: Variable) -> MemoryType:
@@ -62,10 +71,7 @@ class _WordLowering(Lowering):
         builder = self.builder
         ref = op.args[0]
         address = byte_address(op)
-        start: Value = word(address.offset)
-        for index, scale in address.terms:
-            scaled = builder.binary_bits(ops.MUL, builder.resize(index, I32), scale)
-            start = builder.binary(ops.ADD, start, scaled)
+        start = offset_of(builder, address)
         if op.info is ops.ARRAY_LENGTH:
             return [self._length(op, start)]
         if op.info is not ops.LOAD and op.info is not ops.STORE:

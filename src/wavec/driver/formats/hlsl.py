@@ -12,3 +12,9 @@ def read(file: Input, compilation: Compilation) -> Module:
     return read_hlsl(
         file.source(), compilation.source, compilation.diagnostics, compilation.dependencies
     )
+
+
+def write(module: Module, compilation: Compilation) -> str:
+    from wavec.shading.hlsl.writing.writer import write_hlsl
+
+    return write_hlsl(module, compilation.text, compilation.diagnostics)

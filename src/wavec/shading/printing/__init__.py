@@ -1,0 +1,1 @@
+"""The printer core that the HLSL, GLSL and MSL writers share."""

@@ -1,0 +1,117 @@
+"""Expansions for `expand_ops`: what one shading language or another has no word for."""
+
+from __future__ import annotations
+
+from wavec.ir import ops
+from wavec.ir.access import accessed_type, path_indices, path_operands
+from wavec.ir.layout import RawType
+from wavec.ir.nodes import Const, Op, Value, const_bits, word
+from wavec.ir.ssa import SsaBuilder
+from wavec.ir.types import BOOL, F64, I32, I64
+from wavec.passes import expand_ops as expand
+from wavec.passes.expand_math import high_product
+from wavec.shading.printing.signs import operand_sign, stored_sign
+
+
+def common_expansions() -> expand.ExpansionTable:
+    table: expand.ExpansionTable = {
+        ops.SEXT: (expand.of_bool, expand.bool_conversion),
+        ops.UMULHI: (expand.always, high_product),
+        ops.SMULHI: (expand.always, high_product),
+        ops.ATOMIC: (_has_other_sign, _by_compare_exchange),
+        ops.QUAD_ANY: (expand.always, expand.quad_vote),
+        ops.QUAD_ALL: (expand.always, expand.quad_vote),
+        ops.QUAD_READ_LANE: (expand.with_variable_lane, expand.quad_read_by_constants),
+        ops.WAVE_MATCH: (expand.always, expand.wave_match),
+        ops.WAVE_MULTI_PREFIX: (expand.always, expand.wave_multi_prefix),
+    }
+    for info in [ops.BIT_REVERSE, ops.BIT_COUNT, ops.FIND_LSB, ops.FIND_UMSB, ops.FIND_SMSB]:
+        table[info] = (expand.not_of_32_bits, expand.bits_by_words)
+    for info in ops.TABLE.values():
+        if info.flags & ops.DERIVATIVE and not info.flags & ops.MULTI:
+            table[info] = (expand.not_of_32_bits, expand.in_single_precision)
+    for info in [
+        ops.EXP, ops.EXP2, ops.LOG, ops.LOG2, ops.POW, ops.SIN, ops.COS, ops.TAN, ops.ASIN,
+        ops.ACOS, ops.ATAN, ops.ATAN2, ops.SINH, ops.COSH, ops.TANH,
+    ]:  # fmt: skip
+        table[info] = (expand.of_double, expand.in_single_precision)
+    return table
+
+
+def _has_other_sign(op: Op) -> bool:
+    """The languages take the sign of an atomic minimum or maximum from the memory's type."""
+    type = accessed_type(op)
+    return not isinstance(type, RawType) and operand_sign(op.info) == -stored_sign(type)
+
+
+def _by_compare_exchange(b: SsaBuilder, op: Op) -> list[Value]:
+    assert op.info.combiner is not None
+    expected = b.slot(const_bits(op.type, 0), "expected")
+    loop = b.open_loop([expected])
+    operands = [expected.value, b.binary(op.info.combiner, expected.value, path_operands(op)[0])]
+    found = b.atomic(ops.ATOMIC_COMPARE_EXCHANGE, op.args[0], path_indices(op), operands)
+    done = b.open_if(b.compare(ops.EQ, found, expected.value))
+    b.exit(loop)
+    b.close(done)
+    b.write(expected, found)
+    b.close(loop)
+    return [expected.value]
+
+
+def truncated_remainder(b: SsaBuilder, op: Op) -> list[Value]:
+    x, y = op.args
+    quotient = b.unary(ops.FTRUNC, b.binary(ops.FDIV, x, y))
+    return [b.binary(ops.FSUB, x, b.binary(ops.FMUL, y, quotient))]
+
+
+def of_64_bits(op: Op) -> bool:
+    return op.args[0].type.bits == 64
+
+
+def bitcast_by_words(b: SsaBuilder, op: Op) -> list[Value]:
+    """Between a double and a 64-bit integer."""
+    value = op.args[0]
+    if op.type is F64:
+        high = b.resize(b.binary_bits(ops.LSHR, value, 32), I32)
+        return [b.op(ops.MAKE_DOUBLE, F64, [b.resize(value, I32), high])]
+    low, high = [b.resize(b.op(x, I32, [value]), I64) for x in (ops.DOUBLE_LOW, ops.DOUBLE_HIGH)]
+    return [b.binary(ops.OR, low, b.binary_bits(ops.SHL, high, 32))]
+
+
+def as_word(b: SsaBuilder, op: Op) -> list[Value]:
+    """A wave operation on a boolean, as the same operation on 0 or 1."""
+    result = b.op(op.info, I32, [b.resize(op.args[0], I32), *op.args[1:]])
+    return [b.compare(ops.NE, b.binary_bits(ops.AND, result, 1), word(0))]
+
+
+def lacks_scan(op: Op) -> bool:
+    """HLSL and MSL have prefix sums and products only."""
+    return op.info.combiner not in (ops.ADD, ops.FADD, ops.MUL, ops.FMUL)
+
+
+def scan(b: SsaBuilder, op: Op) -> list[Value]:
+    """An inclusive scan from an exclusive one, and that lane by lane if it must be."""
+    combiner, value = op.info.combiner, op.args[0]
+    assert combiner is not None
+    if lacks_scan(op):
+        masked = ops.WAVE_MULTI_PREFIX.variants[combiner]
+        everyone: list[Value] = [word(-1)] * 4
+        below = expand.wave_multi_prefix(b, Op(masked, op.type, [value, *everyone], op.location))[0]
+    else:
+        below = b.unary(ops.WAVE_PREFIX.variants[combiner], value)
+    return [b.binary(combiner, below, value) if op.info.family is ops.WAVE_INCLUSIVE else below]
+
+
+def masks_its_count(op: Op) -> bool:
+    count = op.args[1]
+    if not isinstance(count, Op) or count.info is not ops.AND or op.type is BOOL:
+        return False
+    mask = count.args[1]
+    return isinstance(mask, Const) and mask.bits == op.type.bits - 1
+
+
+def without_count_mask(b: SsaBuilder, op: Op) -> list[Value]:
+    """A shift, for a language that masks the count itself."""
+    count = op.args[1]
+    assert isinstance(count, Op)
+    return [b.emit(op.info, op.type, [op.args[0], count.args[0]])]
