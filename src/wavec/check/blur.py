@@ -21,7 +21,7 @@ EPSILON: Final = {F16: 2.0**-10, F32: 2.0**-23, F64: 2.0**-52}
 _ROUNDING_ERROR: Final = 2  # in units of EPSILON
 _APPROXIMATION_ERROR: Final = {F16: 2, F32: 16, F64: 16}
 # These are exact wherever their result fits, however a target computes them.
-_ROUNDS: Final = (ops.FADD, ops.FSUB, ops.FMUL, ops.FMAD, ops.DOT, ops.FRACT)
+_ROUNDS: Final = (ops.FADD, ops.FSUB, ops.FMUL, ops.FMA, ops.FMAD, ops.DOT, ops.FRACT)
 _CHOOSES: Final = (ops.FMIN, ops.FMAX, ops.SATURATE, ops.FNEG)
 _COMPARES: Final = (ops.FEQ, ops.FNE, ops.FLT, ops.FLE)
 

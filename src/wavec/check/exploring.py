@@ -112,6 +112,9 @@ class Explorer:
 
     def __init__(self, sides: list[Side], freedom: Freedom, settings: Settings) -> None:
         self.side = sides[0]
+        if not self.side.is_observable:
+            message = "is machine code, which can be checked only as B, against its source"
+            raise UsageError(f"{self.side.name} {message}")
         self.freedom = freedom
         self.settings = settings
         self.coverage = Coverage()

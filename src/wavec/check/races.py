@@ -59,7 +59,8 @@ class RaceDetector:
     """Threads that store one value to one cell do not race, and nor do atomics among themselves.
 
     Stores that race only spoil their cell. `spreads` says that a read raced, or saw such a cell,
-    after which nothing about the run is certain.
+    after which nothing about the run is certain. A read that races only with atomics is one more
+    thing that depends on their order.
     """
 
     def __init__(self) -> None:
@@ -126,7 +127,7 @@ class RaceDetector:
         self.spreads |= cell.is_contested
         if cell.writes and (touch.thread not in cell.writers or cell.writes[-1].is_atomic):
             for write in cell.writes:
-                self.spreads |= self._races(write, touch)
+                self.spreads |= self._races(write, touch) and not write.is_atomic
         _remember(cell.reads, touch)
 
     def _write(self, cell: _Cell, touch: Touch) -> None:
@@ -134,7 +135,7 @@ class RaceDetector:
         self.spreads |= cell.is_contested and is_atomic
         for read in cell.reads:
             if not _same(read.access.read, value):
-                self.spreads |= self._races(read, touch)
+                self.spreads |= self._races(read, touch) and not is_atomic
         is_repeat = bool(cell.writes) and _same(cell.writes[-1].access.written, value)
         races = False
         for write in [] if is_repeat else cell.writes:

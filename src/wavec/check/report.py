@@ -78,7 +78,7 @@ def render_report(verdict: Verdict, to_svg: Callable[[str], str]) -> str:
 
 
 def _graph(side: Side, marked: Op | None, to_svg: Callable[[str], str]) -> _Graph:
-    if not side.ops:
+    if not side.is_observable:
         return _Graph(None, "It is machine code, which is not drawn.")
     if len(side.ops) > _MOST_DRAWN_OPS:
         return _Graph(None, "It is too large to draw here; `wavec cfg` draws it.")

@@ -11,6 +11,7 @@ from wavec.ir.editing import walk
 from wavec.ir.module import COMPUTE, Module, Variable
 from wavec.ir.nodes import Op, Value
 from wavec.run.dispatch import Dispatch, Finding, Outcome, RunError
+from wavec.run.engines import run_dispatch
 from wavec.run.interpreter.launch import execute_program
 from wavec.run.interpreter.program import Program
 from wavec.run.observer import Observer
@@ -38,20 +39,22 @@ class Execution:
 
 
 class Side:
-    """A module on the interpreter.
+    """A module, and how it is executed. The checker runs shaders only through `execute`.
 
-    For another executor, override `execute`. Its module then needs only the interface: the stage,
-    the variables, the group size and the wave sizes.
+    Machine code runs on the emulator, which tells an observer nothing, so it can only be B.
     """
 
     def __init__(self, name: str, module: Module) -> None:
         self.name = name
         self.module = module
+        self.is_observable = module.machine_code is None
         self.effort = 0
         self._programs: dict[tuple[object, ...], Program] = {}
 
     def execute(self, dispatch: Dispatch, observer: Observer | None) -> Outcome:
         """Change the dispatch's resources in place, or raise RunError."""
+        if not self.is_observable:
+            return run_dispatch(self.module, dispatch)
         return execute_program(self.program(dispatch.spec_constants), dispatch, observer)
 
     def run(self, case: Dispatch, observer: Observer | None = None) -> Execution:

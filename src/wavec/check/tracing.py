@@ -41,7 +41,7 @@ class Event:
 
 
 class Trace(Observer):
-    """The events of a run, in order. `is_whole` is false if there were too many to keep."""
+    """The events of a run, in order. `is_whole` is false if some were not seen or kept."""
 
     def __init__(self, side: Side, case: Dispatch) -> None:
         self.side = side
@@ -53,7 +53,7 @@ class Trace(Observer):
 
     @property
     def is_whole(self) -> bool:
-        return self._records <= _MOST_RECORDS
+        return self.side.is_observable and self._records <= _MOST_RECORDS
 
     def wave_operation(
         self,
