@@ -102,7 +102,8 @@ class Signature:
         cells: list[Cell] = []
         leaf, copies = type, 1
         while isinstance(leaf, ArrayType):
-            leaf, copies = leaf.element, copies * leaf.length
+            copies *= leaf.length
+            leaf = leaf.element
         if isinstance(leaf, StructType):
             for member in leaf.members * copies:
                 cells += self._split(variable, varying, system, member.type)
@@ -118,7 +119,8 @@ class Signature:
             return cells
         vectors, transposed = 1, False
         if isinstance(leaf, MatrixType):
-            vectors, transposed, leaf = leaf.count, leaf.transposed, leaf.vector
+            vectors, transposed = leaf.count, leaf.transposed
+            leaf = leaf.vector
         width = leaf.scalar_count()
         scalar = leaf.element if isinstance(leaf, VectorType) else leaf
         assert isinstance(scalar, ScalarType)
