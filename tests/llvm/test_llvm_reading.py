@@ -56,6 +56,49 @@ done:"""
     assert [op.info.name for op in walk(read(text).entry.body)].count("continue") == 1
 
 
+WHOLE_WAVE = """
+declare i32 @llvm.amdgcn.set.inactive.i32(i32, i32)
+declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
+declare i32 @llvm.amdgcn.strict.wwm.i32(i32)
+"""
+
+
+def in_odd_lanes(code):
+    return f"""
+  %odd = trunc i32 %t to i1
+  br i1 %odd, label %some, label %all
+some:
+{code}
+  br label %all
+all:
+  %r = phi i32 [ 0, %entry ], [ %v, %some ]"""
+
+
+def shifted(name, source, count):
+    operands = f"i32 0, i32 {source}, i32 {0x110 + count}, i32 15, i32 15, i1 false"
+    return f"  {name} = call i32 @llvm.amdgcn.update.dpp.i32({operands})\n"
+
+
+def test_a_whole_wave_scan_goes_through_inactive_lanes():
+    code = "  %s0 = call i32 @llvm.amdgcn.set.inactive.i32(i32 %t, i32 100)\n"
+    for step in range(3):
+        code += shifted(f"%m{step}", f"%s{step}", 1 << step)
+        code += f"  %s{step + 1} = add i32 %s{step}, %m{step}\n"
+    code += "  %v = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %s3)"
+    assert run(kernel(in_odd_lanes(code), WHOLE_WAVE)) == [0, 101, 0, 204, 0, 309, 0, 416]
+
+
+def test_otherwise_an_inactive_lane_gives_the_old_value():
+    code = shifted("%a", "%t", 1) + shifted("%b", "%t", 2) + "  %v = add i32 %a, %b"
+    assert run(kernel(in_odd_lanes(code), WHOLE_WAVE)) == [0, 0, 0, 1, 0, 3, 0, 5]
+
+
+def test_a_whole_wave_value_cannot_cross_a_phi():
+    code = "  %v = call i32 @llvm.amdgcn.set.inactive.i32(i32 %t, i32 0)"
+    with pytest.raises(CompileError, match=r"'phi' between set\.inactive and strict\.wwm"):
+        read(kernel(in_odd_lanes(code), WHOLE_WAVE))
+
+
 def test_unreachable_blocks_are_dropped_unread():
     body = """
   br label %end

@@ -1,4 +1,4 @@
-"""What the arguments of a kernel mean, and the metadata that records it.
+"""The metadata that records what the arguments of a kernel mean.
 
     define amdgpu_kernel void @main(...) !wavec.arguments !0
     !0 = !{i32 VERSION, ARGUMENT...}
@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from wavec.ir.arguments import BUFFER, COUNTER, GROUP_COUNT, PARAMETER, SIZE, Argument
 from wavec.ir.layout import RawType
 from wavec.ir.module import PUSH, STORAGE, UNIFORM, Binding, Variable
 from wavec.llvm import model
@@ -19,20 +20,6 @@ from wavec.support.diagnostics import CompileError, error_at
 METADATA_KIND: Final = "wavec.arguments"
 _VERSION: Final = 1
 _ABSENT: Final = 0xFFFFFFFF
-
-# `Argument.role`.
-BUFFER: Final = "buffer"  # a pointer to it; for an array of buffers, to a table of pointers
-COUNTER: Final = "counter"  # a pointer to the counter of the buffer in argument `number`
-SIZE: Final = "size"  # an i32: the bytes of the buffer in argument `number`
-GROUP_COUNT: Final = "group_count"  # an i32: the dispatch's groups along axis `number`
-PARAMETER: Final = "parameter"  # one of the entry function's own
-
-
-class Argument:
-    def __init__(self, role: str, number: int = 0, variable: Variable | None = None) -> None:
-        self.role = role
-        self.number = number
-        self.variable = variable  # of a buffer
 
 
 def _numbers(binding: Binding | None) -> list[int]:

@@ -13,6 +13,7 @@ from wavec.llvm.intrinsics import WAVE_REDUCTIONS
 from wavec.llvm.model import FLOAT_PREDICATES, INTEGER_PREDICATES
 from wavec.llvm.reading import arithmetic
 from wavec.llvm.reading.program import Program
+from wavec.llvm.reading.whole_wave import ENDS, WholeWave
 
 _IDS: Final = {"workitem.id": "local_id", "workgroup.id": "group_id"}
 _UNARY: Final = {
@@ -30,8 +31,6 @@ def read_intrinsic(
         return []
     if name == "readfirstlane":
         return [b.unary(ops.WAVE_READ_FIRST, value) for value in args]
-    if name == "readlane" and args:
-        return [b.binary(ops.WAVE_READ_LANE, value, args[-1]) for value in args[:-1]]
     if len(types) != 1:
         return None
     result: Value | None = None
@@ -44,6 +43,29 @@ def read_intrinsic(
     elif len(args) == 3:
         result = _ternary(b, name, types[0], args[0], args[1], args[2])
     return None if result is None else [result]
+
+
+def read_lane_move(
+    wave: WholeWave, name: str, args: list[Value], is_whole: bool
+) -> list[Value] | None:
+    """As `read_intrinsic`. With `is_whole`, inactive lanes have values too."""
+    b = wave.b
+    if name in ENDS:
+        return args
+    if name == "set.inactive":
+        count = len(args) // 2
+        return [wave.set_inactive(args[index], args[count + index]) for index in range(count)]
+    if name == "update.dpp":
+        return [wave.update_dpp(args, is_whole)]
+    if name not in ("readlane", "ds.bpermute") or len(args) < 2:
+        return None
+    values, lane = args[:-1], args[-1]
+    if name == "ds.bpermute":
+        last_lane = b.binary_bits(ops.SUB, b.op(ops.WAVE_SIZE, I32, []), 1)
+        values, lane = args[1:], b.binary(ops.AND, b.binary_bits(ops.LSHR, args[0], 2), last_lane)
+    if is_whole:
+        return [wave.read_lane(value, lane) for value in values]
+    return [b.binary(ops.WAVE_READ_LANE, value, lane) for value in values]
 
 
 def _nullary(b: Builder, program: Program, name: str) -> Value | None:
@@ -88,10 +110,6 @@ def _count_below(b: Builder, mask: Value, first_lane: int) -> Value:
 def _binary(b: Builder, name: str, x: Value, y: Value) -> Value | None:
     if name == "mbcnt.lo" or name == "mbcnt.hi":
         return b.binary(ops.ADD, _count_below(b, x, 32 if name == "mbcnt.hi" else 0), y)
-    if name == "ds.bpermute":
-        last_lane = b.binary_bits(ops.SUB, b.op(ops.WAVE_SIZE, I32, []), 1)
-        lane = b.binary(ops.AND, b.binary_bits(ops.LSHR, x, 2), last_lane)
-        return b.binary(ops.WAVE_READ_LANE, y, lane)
     combiner = WAVE_REDUCTIONS.get(name.removeprefix("wave.reduce."))
     if combiner is not None and name.startswith("wave.reduce."):
         return b.unary(ops.WAVE_REDUCE.variants[combiner], x)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.ir import ops
+from wavec.ir import arguments, ops
 from wavec.ir.module import COMPUTE, Module
 from wavec.ir.nodes import Function, Value, word
 from wavec.ir.types import I32
 from wavec.ir.validator import validate
-from wavec.llvm import arguments, model
+from wavec.llvm import model
+from wavec.llvm.arguments import recorded_arguments
 from wavec.llvm.model import Instruction
 from wavec.llvm.reading import amdgcn, intrinsics
 from wavec.llvm.reading.function import FunctionReader
 from wavec.llvm.reading.memory import Pointer
 from wavec.llvm.reading.program import Program
 from wavec.llvm.reading.storage import Storage
+from wavec.llvm.reading.whole_wave import WholeWave
 from wavec.support.diagnostics import error_at
 from wavec.support.source import RecordedLocation
 
@@ -87,11 +89,15 @@ def _read_dispatch(entry: model.Function, module: Module) -> None:
 
 
 class _Reader(FunctionReader):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self.wave = WholeWave(self.b)
+
     def begin_function(self, function: Function) -> None:
         program = self.program
         if function is not program.module.entry:
             return
-        recorded = arguments.recorded_arguments(program.entry) if program.is_whole else None
+        recorded = recorded_arguments(program.entry) if program.is_whole else None
         at = program.entry.location
         for position, argument in enumerate(program.entry.arguments):
             if recorded is not None and recorded[position].role != arguments.PARAMETER:
@@ -128,7 +134,10 @@ class _Reader(FunctionReader):
         if all(value.type.kind != model.POINTER for value in [call, *call.operands]):
             args = [value for operand in call.operands for value in self.scalars(operand)]
             types = self.layout.scalar_types(call.type, self.b.location)
-            results = amdgcn.read_intrinsic(self.b, self.program, stem, types, args)
+            is_whole = call in self.program.storage.whole_wave
+            results = amdgcn.read_lane_move(self.wave, stem, args, is_whole)
+            if results is None:
+                results = amdgcn.read_intrinsic(self.b, self.program, stem, types, args)
         if results is None:
             raise self.error(f"the intrinsic '{name}' is not supported")
         self.define(call, results)

@@ -12,6 +12,7 @@ from wavec.llvm import model
 from wavec.llvm.model import Instruction
 from wavec.llvm.reading.layout import Layout, element_of
 from wavec.llvm.reading.memory import plain_scalar, size_of
+from wavec.llvm.reading.whole_wave import whole_wave_values
 from wavec.support.diagnostics import error_at
 from wavec.support.limits import MAX_VALUE_SCALARS
 from wavec.support.source import Location
@@ -45,9 +46,12 @@ def roots_of(pointer: model.Value) -> list[model.Value]:
 
 
 class Storage:
+    """What one survey of a module finds, for all of its functions."""
+
     def __init__(self, module: model.Module) -> None:
         self.module = module
         self.layout = Layout(module)
+        self.whole_wave = whole_wave_values(module)
         self._accessed: dict[model.Value, list[model.Type]] = {}
         self._atomic: dict[model.Value, list[model.Type]] = {}
         self._passed: dict[model.Value, list[model.Value]] = {}  # to each argument, by callers

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.ir import ops
+from wavec.ir import arguments, ops
 from wavec.ir.access import accessed_type, byte_address, variable_of
-from wavec.ir.editing import walk
+from wavec.ir.arguments import Argument, kernel_arguments
 from wavec.ir.layout import ArrayType
-from wavec.ir.module import COMPUTE, IMAGE, PUSH, STORAGE, UNIFORM, Module, Variable
+from wavec.ir.module import COMPUTE, STORAGE, Module, Variable
 from wavec.ir.nodes import Op
-from wavec.ir.types import REF
-from wavec.llvm import arguments, model
-from wavec.llvm.arguments import Argument
+from wavec.llvm import model
+from wavec.llvm.arguments import METADATA_KIND, describe
 from wavec.llvm.model import Instruction
 from wavec.llvm.writing.amdgcn import AmdgcnWriter
 from wavec.llvm.writing.instructions import TYPES
@@ -65,33 +64,6 @@ def write_module(module: Module) -> model.Module:
     return target
 
 
-def kernel_arguments(module: Module) -> list[Argument]:
-    """Every buffer; then the counters, sizes and group counts that are used; then parameters."""
-    buffers = [v for v in module.variables if v.space in (STORAGE, UNIFORM, PUSH)]
-    used: set[tuple[str, Variable]] = set()
-    counts_groups = False
-    for op in walk(module.entry.body):
-        if not op.args or op.args[0].type is not REF:
-            continue
-        variable = variable_of(op.args[0])
-        if variable.space == IMAGE:
-            raise error_at(op.location, f"the texture '{variable.name}' is not supported on AMDGPU")
-        if op.info is ops.COUNTER_ADD or op.info is ops.ARRAY_LENGTH:
-            role = arguments.COUNTER if op.info is ops.COUNTER_ADD else arguments.SIZE
-            if variable.shape:
-                message = f"the {role} of a buffer in an array is not supported on AMDGPU"
-                raise error_at(op.location, message)
-            used.add((role, variable))
-        elif variable.varying is not None and variable.varying.builtin == "group_count":
-            counts_groups = True
-    found = [Argument(arguments.BUFFER, 0, variable) for variable in buffers]
-    for role in (arguments.COUNTER, arguments.SIZE):
-        found += [Argument(role, i) for i, buffer in enumerate(buffers) if (role, buffer) in used]
-    if counts_groups:
-        found += [Argument(arguments.GROUP_COUNT, axis) for axis in range(3)]
-    return found + [Argument(arguments.PARAMETER, i) for i in range(len(module.entry.params))]
-
-
 class _KernelWriter(AmdgcnWriter):
     def __init__(self, target: model.Module, module: Module) -> None:
         super().__init__(target, module)
@@ -110,7 +82,7 @@ class _KernelWriter(AmdgcnWriter):
         for position, meaning in enumerate(meanings):
             self._bind(function.arguments[position], meaning, meanings)
         function.attributes.function = ("convergent", "nounwind", *self._wave_size())
-        function.metadata = [(arguments.METADATA_KIND, arguments.describe(target, meanings))]
+        function.metadata = [(METADATA_KIND, describe(target, meanings))]
         if result is model.VOID:
             function.convention = "amdgpu_kernel"
         threads = self.group_size[0] * self.group_size[1] * self.group_size[2]
@@ -157,6 +129,9 @@ class _KernelWriter(AmdgcnWriter):
         else:
             buffer = meanings[meaning.number].variable
             assert buffer is not None
+            if buffer.shape:
+                message = f"the {meaning.role} of a buffer in an array is not supported in LLVM IR"
+                raise error_at(buffer.location, message)
             argument.name = f"{buffer.name}.{meaning.role}"
             self.extras[meaning.role, buffer] = argument
 
