@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.ir import ops
+from wavec.ir import bit_formulas, formulas, ops
 from wavec.ir.builder import Builder
 from wavec.ir.nodes import Const, Value, const_bits, constant
 from wavec.ir.ops import OpInfo
-from wavec.ir.types import BOOL, F32, F64, I32, INTEGERS, Type
+from wavec.ir.types import BOOL, F32, I32, INTEGERS, Type
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
 from wavec.spirv.reading.composites import columns, transposed
@@ -105,24 +105,9 @@ def _bit_count(c: Context) -> list[Value]:
     return [b.resize(b.op(ops.BIT_COUNT, I32, [x]), numeric_type(c)) for x in c.like_result(2)]
 
 
-def _signed_modulo(c: Context) -> list[Value]:
-    """The result has the sign of the divisor."""
-    b = c.builder
-    results: list[Value] = []
-    for x, y in _pairs(c):
-        rest, zero = b.binary(ops.SREM, x, y), const_bits(x.type, 0)
-        opposed = b.compare(ops.SLT, b.binary(ops.XOR, rest, y), zero)
-        wraps = b.binary(ops.AND, opposed, b.compare(ops.NE, rest, zero))
-        results.append(b.select(wraps, b.binary(ops.ADD, rest, y), rest))
-    return results
-
-
-def _float_modulo(c: Context) -> list[Value]:
-    b = c.builder
-    return [
-        b.binary(ops.FSUB, x, b.binary(ops.FMUL, y, b.unary(ops.FLOOR, b.binary(ops.FDIV, x, y))))
-        for x, y in _pairs(c)
-    ]
+def _modulo(c: Context) -> list[Value]:
+    formula = bit_formulas.signed_modulo if c.instruction.opcode == o.SMod else formulas.modulo
+    return [formula(c.builder, pair) for pair in _pairs(c)]
 
 
 def _quantize(c: Context) -> list[Value]:
@@ -137,36 +122,10 @@ def _quantize(c: Context) -> list[Value]:
 
 def reinterpret(c: Context, scalars: list[Value], type: Type) -> list[Value]:
     """The same bits as scalars of another type, the lowest first."""
-    b = c.builder
     source = scalars[0].type if scalars else BOOL
     c.require(min(source.bits, type.bits) >= 8, "only numbers can be reinterpreted")
     c.require(len(scalars) * source.bits % type.bits == 0, "the sizes differ")
-    if source.bits == type.bits:
-        return [b.convert(ops.BITCAST, type, x) for x in scalars]
-    wide = INTEGERS[max(source.bits, type.bits)]
-    results: list[Value] = []
-    if source.bits > type.bits:
-        for x in scalars:
-            if source is F64:
-                words = [b.op(half, I32, [x]) for half in (ops.DOUBLE_LOW, ops.DOUBLE_HIGH)]
-                results += reinterpret(c, words, type)
-                continue
-            whole = b.convert(ops.BITCAST, wide, x)
-            for shift in range(0, source.bits, type.bits):
-                part = b.binary_bits(ops.LSHR, whole, shift) if shift else whole
-                results.append(b.convert(ops.BITCAST, type, b.resize(part, INTEGERS[type.bits])))
-        return results
-    if type is F64:
-        words = reinterpret(c, scalars, I32)
-        return [b.op(ops.MAKE_DOUBLE, F64, words[i : i + 2]) for i in range(0, len(words), 2)]
-    count = type.bits // source.bits
-    for index, x in enumerate(scalars):
-        part = b.resize(b.convert(ops.BITCAST, INTEGERS[source.bits], x), wide)
-        if index % count:
-            shifted = b.binary_bits(ops.SHL, part, index % count * source.bits)
-            part = b.binary(ops.OR, results.pop(), shifted)
-        results.append(part)
-    return [b.convert(ops.BITCAST, type, x) for x in results]
+    return bit_formulas.reinterpret(c.builder, scalars, type)
 
 
 def _bitcast(c: Context) -> list[Value]:
@@ -175,10 +134,7 @@ def _bitcast(c: Context) -> list[Value]:
 
 def reduced(c: Context, info: OpInfo, values: list[Value]) -> Value:
     c.require(bool(values), "an operand is empty")
-    total = values[0]
-    for value in values[1:]:
-        total = c.builder.binary(info, total, value)
-    return total
+    return bit_formulas.reduce(c.builder, info, values)
 
 
 def _vote(c: Context) -> list[Value]:
@@ -211,11 +167,8 @@ def _integer_dot(c: Context) -> list[Value]:
     vectors = [c.scalars(2), c.exactly(3, c.data(2).type.count)]
     if c.operand_count() > 4:
         vectors = [reinterpret(c, packed, INTEGERS[8]) for packed in vectors]
-    products = [
-        b.binary(ops.MUL, b.resize(x, type, signs[0]), b.resize(y, type, signs[1]))
-        for x, y in zip(vectors[0], vectors[1], strict=False)
-    ]
-    return [reduced(c, ops.ADD, products)]
+    c.require(0 < len(vectors[0]) == len(vectors[1]), "the sizes differ")
+    return [bit_formulas.integer_dot(b, type, vectors, signs)]
 
 
 def _extended(c: Context) -> list[Value]:
@@ -225,37 +178,25 @@ def _extended(c: Context) -> list[Value]:
     highs: list[Value] = []
     for x, y in transposed([c.scalars(2), c.exactly(3, c.data(2).type.count)]):
         if opcode == o.IAddCarry:
-            lows.append(b.binary(ops.ADD, x, y))
-            highs.append(b.op(ops.ZEXT, x.type, [b.compare(ops.ULT, lows[-1], x)]))
+            low, high = bit_formulas.add_with_carry(b, x, y)
         elif opcode == o.ISubBorrow:
-            lows.append(b.binary(ops.SUB, x, y))
-            highs.append(b.op(ops.ZEXT, x.type, [b.compare(ops.ULT, x, y)]))
+            low, high = bit_formulas.subtract_with_borrow(b, x, y)
         else:
-            lows.append(b.binary(ops.MUL, x, y))
-            highs.append(b.binary(ops.UMULHI if opcode == o.UMulExtended else ops.SMULHI, x, y))
+            low = b.binary(ops.MUL, x, y)
+            high = b.binary(ops.UMULHI if opcode == o.UMulExtended else ops.SMULHI, x, y)
+        lows.append(low)
+        highs.append(high)
     return lows + highs
 
 
 def _bit_field(c: Context) -> list[Value]:
-    """An empty field is apart, since it would shift by the whole width."""
     b, opcode, type = c.builder, c.instruction.opcode, numeric_type(c)
     first = 4 if opcode == o.BitFieldInsert else 3
     offset, count = resized(b, c.scalar(first), type), resized(b, c.scalar(first + 1), type)
-    zero, ones = const_bits(type, 0), const_bits(type, -1)
-    is_empty = b.compare(ops.EQ, count, zero)
-    spare = b.binary(ops.SUB, const_bits(type, type.bits), count)
     if opcode == o.BitFieldInsert:
-        mask = b.binary(ops.SHL, b.binary(ops.LSHR, ones, spare), offset)
-        results: list[Value] = []
-        for base, field in _pairs(c):
-            placed = b.binary(ops.AND, b.binary(ops.SHL, field, offset), mask)
-            merged = b.binary(ops.OR, b.binary(ops.AND, base, b.invert(mask)), placed)
-            results.append(b.select(is_empty, base, merged))
-        return results
-    above = b.binary(ops.SUB, spare, offset)
-    shift = ops.ASHR if opcode == o.BitFieldSExtract else ops.LSHR
-    fields = [b.binary(shift, b.binary(ops.SHL, x, above), spare) for x in c.like_result(2)]
-    return [b.select(is_empty, zero, field) for field in fields]
+        return [bit_formulas.insert_field(b, [*pair, offset, count]) for pair in _pairs(c)]
+    signed = opcode == o.BitFieldSExtract
+    return [bit_formulas.extract_field(b, x, offset, count, signed) for x in c.like_result(2)]
 
 
 def _width(c: Context) -> list[Value]:
@@ -278,8 +219,7 @@ def _table() -> dict[int, Expression]:
         (_shift, [o.ShiftLeftLogical, o.ShiftRightLogical, o.ShiftRightArithmetic]),
         (_resize, [o.UConvert, o.SConvert]),
         (_bit_count, [o.BitCount]),
-        (_signed_modulo, [o.SMod]),
-        (_float_modulo, [o.FMod]),
+        (_modulo, [o.SMod, o.FMod]),
         (_quantize, [o.QuantizeToF16]),
         (_bitcast, [o.Bitcast]),
         (_vote, [o.Any, o.All]),

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from wavec.ir import formulas, ops
+from wavec.ir import bit_formulas, formulas, ops
 from wavec.ir.builder import Builder
 from wavec.ir.formulas import Vector
 from wavec.ir.nodes import Const, Value, const_bits
-from wavec.ir.types import F32, I32
+from wavec.ir.types import I32
 from wavec.spirv import glsl_std as g
 from wavec.spirv import opcodes as o
 from wavec.spirv.grammar import name_of
@@ -26,10 +26,6 @@ def _integer_abs(b: Builder, x: Vector) -> Value:
     return b.binary(ops.SMAX, x[0], b.binary(ops.SUB, const_bits(x[0].type, 0), x[0]))
 
 
-def _integer_sign(b: Builder, x: Vector) -> Value:
-    return b.binary_bits(ops.SMIN, b.binary_bits(ops.SMAX, x[0], -1), 1)
-
-
 # fmt: off
 _DIRECT: Final = {
     **{number: info for info, number in GLSL_INSTRUCTIONS.items()},
@@ -41,7 +37,7 @@ _CLAMPS: Final = {
 }
 # Each function, and how many operands it has.
 _OF_SCALARS: Final[dict[int, tuple[Callable[[Builder, Vector], Value], int]]] = {
-    g.SAbs: (_integer_abs, 1), g.SSign: (_integer_sign, 1), g.FSign: (formulas.sign, 1),
+    g.SAbs: (_integer_abs, 1), g.SSign: (bit_formulas.signum, 1), g.FSign: (formulas.sign, 1),
     g.Radians: (formulas.radians, 1), g.Degrees: (formulas.degrees, 1),
     g.Asinh: (formulas.asinh, 1), g.Acosh: (formulas.acosh, 1), g.Atanh: (formulas.atanh, 1),
     g.FMix: (formulas.mix, 3), g.Step: (formulas.step, 2), g.SmoothStep: (formulas.smoothstep, 3),
@@ -139,11 +135,9 @@ def _packing(c: Context, number: int) -> list[Value]:
         count, signed = _UNPACKS[number]
         return formulas.unpack_normalized(b, c.scalar(_FIRST), count, signed)
     if number == g.PackHalf2x16:
-        low, high = [b.op(ops.PACK_HALF, I32, [x]) for x in c.exactly(_FIRST, 2)]
-        return [b.binary(ops.OR, low, b.binary_bits(ops.SHL, high, 16))]
+        return bit_formulas.pack_halves(b, [c.exactly(_FIRST, 2)])
     if number == g.UnpackHalf2x16:
-        halves = [c.scalar(_FIRST), b.binary_bits(ops.LSHR, c.scalar(_FIRST), 16)]
-        return [b.op(ops.UNPACK_HALF, F32, [half]) for half in halves]
+        return bit_formulas.unpack_halves(b, [[c.scalar(_FIRST)]])
     if number in (g.PackDouble2x32, g.UnpackDouble2x32):
         return reinterpret(c, c.scalars(_FIRST), numeric_type(c))
     raise c.error(f"GLSL.std.450 {name_of('GLSLstd450', number)} is not supported")

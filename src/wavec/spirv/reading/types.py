@@ -144,7 +144,8 @@ def _image(c: Context, type: SpirvType) -> None:
     if type.opcode == o.TypeSampledImage:
         if not isinstance(inner, ImageType):
             raise c.error("its operand is not an image")
-        type.memory = copy_of_image(inner, inner.dimension != BUFFER)
+        type.memory = combined = inner.copy()
+        combined.combined = inner.dimension != BUFFER
         return
     if not isinstance(inner, ScalarType) or inner.type is BOOL:
         raise c.error("its texels are not numbers")
@@ -166,13 +167,3 @@ def _channel_count(format: str) -> int:
     if format.startswith("rgb"):
         return 4
     return 3 if format.startswith("r11f") else 2 if format.startswith("rg") else 1
-
-
-def copy_of_image(image: ImageType, combined: bool) -> ImageType:
-    copy = ImageType(image.dimension, image.element, image.components)
-    copy.arrayed = image.arrayed
-    copy.multisampled = image.multisampled
-    copy.depth = image.depth
-    copy.format = image.format
-    copy.combined = combined
-    return copy

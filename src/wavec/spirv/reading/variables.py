@@ -25,7 +25,6 @@ from wavec.spirv.grammar import name_of
 from wavec.spirv.reading.context import WHOLE, Context
 from wavec.spirv.reading.entities import Place, Pointer, SpirvType
 from wavec.spirv.reading.memory import store_through
-from wavec.spirv.reading.types import copy_of_image
 from wavec.spirv.reading.waves import COMPUTED_BUILTINS
 from wavec.spirv.vocabulary import BUILTINS, QUALIFIERS
 from wavec.support.limits import MAX_VALUE_SCALARS
@@ -218,7 +217,7 @@ class VariableReader:
     def _opaque(self, variable: Variable, type: SpirvType) -> None:
         if isinstance(type.memory, ImageType):
             variable.space = m.IMAGE
-            variable.content = copy_of_image(type.memory, type.memory.combined)
+            variable.content = type.memory.copy()
             variable.traits = m.WRITABLE if type.is_storage_image else 0
         elif isinstance(type.memory, SamplerType):
             variable.space = m.SAMPLER

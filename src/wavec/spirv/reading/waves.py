@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.ir import ops
-from wavec.ir.builder import Builder
+from wavec.ir import ops, wave_formulas
 from wavec.ir.nodes import Value, word
 from wavec.ir.types import BOOL, I32, VOID
+from wavec.ir.wave_formulas import own_lane
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
 from wavec.spirv.reading.arithmetic import reduced
-from wavec.spirv.reading.composites import choose
 from wavec.spirv.reading.context import Context, Expression, Statement
 from wavec.spirv.vocabulary import BOOLEAN_SCANS, GROUP_OPERATIONS, QUAD_SWAPS, SCANS
 
@@ -20,10 +19,11 @@ _SCALAR_BUILTINS: Final = {
     e.BuiltInSubgroupSize: (ops.WAVE_SIZE, I32), e.BuiltInHelperInvocation: (ops.IS_HELPER, BOOL),
     e.BuiltInSubgroupLocalInvocationId: (ops.LANE_INDEX, I32),
 }
-COMPUTED_BUILTINS: Final = [
-    *_SCALAR_BUILTINS, e.BuiltInSubgroupEqMask, e.BuiltInSubgroupGeMask, e.BuiltInSubgroupGtMask,
-    e.BuiltInSubgroupLeMask, e.BuiltInSubgroupLtMask,
-]
+_MASK_BUILTINS: Final = {
+    e.BuiltInSubgroupEqMask: "Eq", e.BuiltInSubgroupGeMask: "Ge", e.BuiltInSubgroupGtMask: "Gt",
+    e.BuiltInSubgroupLeMask: "Le", e.BuiltInSubgroupLtMask: "Lt",
+}
+COMPUTED_BUILTINS: Final = [*_SCALAR_BUILTINS, *_MASK_BUILTINS]
 _COMBINERS: Final = {
     opcode: combiner for table in (SCANS, BOOLEAN_SCANS) for combiner, opcode in table.items()
 }
@@ -51,33 +51,12 @@ _WITHOUT_SCOPE: Final = {
 # fmt: on
 
 
-def _lanes_below(b: Builder, lane: Value) -> list[Value]:
-    partial = b.invert(b.binary(ops.SHL, word(-1), b.binary_bits(ops.AND, lane, 31)))
-    mask: list[Value] = []
-    for start in range(0, 128, 32):
-        some = (
-            b.select(b.compare(ops.ULT, lane, word(start)), word(0), partial) if start else partial
-        )
-        mask.append(b.select(b.compare(ops.ULT, lane, word(start + 32)), some, word(-1)))
-    return mask
-
-
-def _lane(b: Builder, step: int = 0) -> Value:
-    lane = b.op(ops.LANE_INDEX, I32, [])
-    return b.binary_bits(ops.ADD, lane, step) if step else lane
-
-
 def computed_builtin(c: Context, builtin: int) -> list[Value]:
     b = c.builder
     if builtin in _SCALAR_BUILTINS:
         info, type = _SCALAR_BUILTINS[builtin]
         return [b.op(info, type, [])]
-    passes_own = builtin in (e.BuiltInSubgroupLeMask, e.BuiltInSubgroupGtMask)
-    below = _lanes_below(b, _lane(b, int(passes_own)))
-    if builtin in (e.BuiltInSubgroupLeMask, e.BuiltInSubgroupLtMask):
-        return below
-    end = _lane(b, 1) if builtin == e.BuiltInSubgroupEqMask else b.op(ops.WAVE_SIZE, I32, [])
-    return [b.binary(ops.XOR, x, below[index]) for index, x in enumerate(_lanes_below(b, end))]
+    return wave_formulas.lane_mask(b, _MASK_BUILTINS[builtin])
 
 
 def _first(c: Context) -> int:
@@ -108,20 +87,18 @@ def _ballot(c: Context) -> list[Value]:
 
 
 def _partition(c: Context) -> list[Value]:
-    masks = [c.builder.multi(ops.WAVE_MATCH, I32, 4, [x]) for x in c.scalars(2)]
-    return [reduced(c, ops.AND, [mask[index] for mask in masks]) for index in range(4)]
+    c.require(bool(c.scalars(2)), "an operand is empty")
+    return wave_formulas.matching_lanes(c.builder, [c.scalars(2)])
 
 
 def _read_lane(c: Context) -> list[Value]:
     b, opcode, first = c.builder, c.instruction.opcode, _first(c)
     lane = c.as_word(c.scalar(first + 1))
     if opcode in _RELATIVE:
-        lane = b.binary(_RELATIVE[opcode], _lane(b), lane)
+        lane = b.binary(_RELATIVE[opcode], own_lane(b), lane)
     elif opcode == o.GroupNonUniformRotateKHR:
-        size = c.as_word(c.scalar(5)) if c.operand_count() > 5 else b.op(ops.WAVE_SIZE, I32, [])
-        own, within = _lane(b), b.binary_bits(ops.SUB, size, 1)
-        turned = b.binary(ops.AND, b.binary(ops.ADD, own, lane), within)
-        lane = b.binary(ops.OR, b.binary(ops.AND, own, b.invert(within)), turned)
+        cluster = c.as_word(c.scalar(5)) if c.operand_count() > 5 else None
+        lane = wave_formulas.rotated_lane(b, lane, cluster)
     info = ops.QUAD_READ_LANE if opcode == o.GroupNonUniformQuadBroadcast else ops.WAVE_READ_LANE
     return [b.op(info, x.type, [x, lane]) for x in c.scalars(first)]
 
@@ -147,43 +124,20 @@ def _scan(c: Context) -> list[Value]:
 def _ballot_bit(c: Context) -> list[Value]:
     b = c.builder
     own = c.instruction.opcode == o.GroupNonUniformInverseBallot
-    lane = _lane(b) if own else c.as_word(c.scalar(4))
-    bits = choose(c, c.exactly(_first(c), 4), b.binary_bits(ops.LSHR, lane, 5))
-    bit = b.binary_bits(ops.AND, b.binary(ops.LSHR, bits, b.binary_bits(ops.AND, lane, 31)), 1)
-    return [b.compare(ops.NE, bit, word(0))]
-
-
-def _masked(b: Builder, mask: list[Value], end: Value) -> list[Value]:
-    return [b.binary(ops.AND, mask[index], x) for index, x in enumerate(_lanes_below(b, end))]
+    lane = own_lane(b) if own else c.as_word(c.scalar(4))
+    return [wave_formulas.ballot_bit(b, c.exactly(_first(c), 4), lane)]
 
 
 def _ballot_count(c: Context) -> list[Value]:
-    b, operation, mask = c.builder, c.literal(_first(c)), c.exactly(4, 4)
-    whole = operation == e.GroupOperationReduce
-    inclusive = operation == e.GroupOperationInclusiveScan
-    last = b.ops[-1] if b.ops else None
-    if (
-        last is not None
-        and last.info is ops.WAVE_BALLOT
-        and last.values() == mask
-        and not inclusive
-    ):
-        info = ops.WAVE_COUNT_BITS if whole else ops.WAVE_PREFIX_COUNT_BITS
-        count = b.op(info, I32, [last.args[0]])
-    else:
-        end = b.op(ops.WAVE_SIZE, I32, []) if whole else _lane(b, int(inclusive))
-        count = reduced(c, ops.ADD, [b.unary(ops.BIT_COUNT, x) for x in _masked(b, mask, end)])
-    return [b.resize(count, c.value_type().scalar)]
+    family = _FAMILIES.get(c.literal(_first(c)), ops.WAVE_PREFIX)
+    count = wave_formulas.ballot_count(c.builder, c.exactly(4, 4), family)
+    return [c.builder.resize(count, c.value_type().scalar)]
 
 
 def _ballot_find(c: Context) -> list[Value]:
-    b = c.builder
     lowest = c.instruction.opcode == o.GroupNonUniformBallotFindLSB
-    mask = _masked(b, c.exactly(_first(c), 4), b.op(ops.WAVE_SIZE, I32, []))
-    find = ops.FIND_LSB if lowest else ops.FIND_UMSB
-    # An empty word gives all ones, which the `or` keeps, and which loses both choices.
-    found = [b.binary_bits(ops.OR, b.unary(find, x), 32 * index) for index, x in enumerate(mask)]
-    return [b.resize(reduced(c, ops.UMIN if lowest else ops.SMAX, found), c.value_type().scalar)]
+    found = wave_formulas.ballot_find(c.builder, c.exactly(_first(c), 4), lowest)
+    return [c.builder.resize(found, c.value_type().scalar)]
 
 
 def _is_helper(c: Context) -> list[Value]:
