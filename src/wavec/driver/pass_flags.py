@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, TypeVar
 
 from wavec.driver import status
 from wavec.driver.compilation import Compilation
 from wavec.driver.flags import Arguments, Flag
-from wavec.support.diagnostics import error_at
+from wavec.support.diagnostics import WARNING, Diagnostic, error_at
 
 if TYPE_CHECKING:
     from wavec.passes.manager import PassObserver
 
+VERIFY: Final = Flag("--verify", "", "run the shader before and after each pass, and compare")
 PASS_FLAGS: Final = [
-    Flag("--verify", "", "run the shader before and after each pass, and compare"),
+    VERIFY,
     Flag("--print-after", "PASS", "print the IR after that pass, on standard error"),
     Flag("--print-after-all", "", "print the IR after each pass"),
     Flag("--time-passes", "", "print the time that each pass takes"),
@@ -38,7 +38,8 @@ def run_observed(
     except PassChangedResult as change:
         raise error_at(None, str(change)) from None
     if verifier.inconclusive:
-        print(f"wavec: --verify is inconclusive: {verifier.inconclusive}", file=sys.stderr)
+        message = f"--verify is inconclusive: {verifier.inconclusive}"
+        compilation.on_warning(Diagnostic(WARNING, message))
         return result, status.INCONCLUSIVE
     return result, status.DONE
 

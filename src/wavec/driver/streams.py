@@ -32,9 +32,14 @@ def read_bytes(path: str) -> bytes:
     return data
 
 
+def encoded(content: bytes | str) -> bytes:
+    """Text is UTF-8 with `\\n` line ends on every system."""
+    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
+
+
 def write_output(path: str, content: bytes | str) -> None:
-    """Write a file whole or not at all. Text is UTF-8 with `\\n` line ends on every system."""
-    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    """Write a file whole or not at all."""
+    data = encoded(content)
     if path != STANDARD_STREAM:
         try:
             write_atomically(path, data)

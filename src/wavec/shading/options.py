@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from wavec.support.file_system import Files
+
 # Rules for laying out buffers when the target is Vulkan.
 LAYOUT_DEFAULT: Final = "default"  # DXC's: std140 and std430, with vectors aligned as scalars
 LAYOUT_GL: Final = "gl"  # -fvk-use-gl-layout
@@ -49,6 +51,7 @@ class SourceOptions:
         self.defines: list[tuple[str, str]] = []
         self.undefines: list[str] = []
         self.include_folders: list[str] = []
+        self.files = Files()
         self.hlsl_version = 2021  # 2016, 2017, 2018, 2021 or HLSL_202X
         self.enable_16bit_types = False
         self.row_major = False  # -Zpr

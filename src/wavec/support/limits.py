@@ -26,5 +26,7 @@ MAX_FUNCTIONS: Final = 10_000  # that one entry point reaches
 MAX_UNROLL: Final = 4096  # iterations of one loop
 MAX_VALUE_SCALARS: Final = 1 << 20  # in a variable that is not a buffer
 
+MAX_PERMUTATIONS: Final = 10_000_000  # outputs of one manifest
+
 # The Python frames that the depths above can need, in the pure build.
 RECURSION_LIMIT: Final = 40_000

@@ -102,13 +102,10 @@ def _process(arguments: Arguments, compilation: Compilation, path: str) -> None:
 
 
 def _preprocess(arguments: Arguments, compilation: Compilation, file: Input) -> None:
-    from wavec.shading.hlsl.predefined import predefined_macros
-    from wavec.shading.preprocessor import preprocess, render
+    from wavec.driver.formats.hlsl import preprocess
+    from wavec.shading.preprocessor import render
 
-    options, diagnostics = compilation.source, compilation.diagnostics
-    macros = predefined_macros(options)
-    result = compilation.step(lambda: preprocess(file.source(), options, macros, diagnostics))
-    compilation.dependencies += result.files
+    result = preprocess(file, compilation)
     if arguments.has("-P"):
         output = arguments.value("-Fi") or _beside(file, ".i")
         protect_inputs([file.path], [output])

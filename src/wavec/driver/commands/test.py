@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from textwrap import indent
 from typing import Final
 
@@ -16,6 +16,7 @@ from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler
 from wavec.driver.run_flags import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
 from wavec.driver.streams import read_bytes
 from wavec.driver.testing import FAILED, PASSED, SKIPPED, Route, Verdict, run_test
+from wavec.driver.workers import local_workers, usable_cores
 from wavec.support.diagnostics import UsageError
 
 FLAGS: Final = FlagTable(
@@ -102,12 +103,9 @@ def _verdicts(paths: list[str], route: Route, jobs: int) -> Iterator[Verdict]:
     if jobs == 1 or len(paths) == 1:
         yield from (_verdict(path, route) for path in paths)
         return
-    pool = ProcessPoolExecutor(min(jobs, len(paths), os.cpu_count() or 1))
-    try:
-        for future in [pool.submit(_verdict, path, route) for path in paths]:
+    with local_workers(min(jobs, len(paths), usable_cores())) as workers:
+        for future in [workers.executor.submit(_verdict, path, route) for path in paths]:
             try:
                 yield future.result()
             except BrokenExecutor:
                 yield Verdict(FAILED, "a worker process died before this test ended")
-    finally:
-        pool.shutdown(cancel_futures=True)

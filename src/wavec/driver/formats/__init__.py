@@ -5,6 +5,7 @@ whichever of these the format has:
 
     read(file: Input, compilation: Compilation) -> Module
     write(module: Module, compilation: Compilation) -> bytes | str    (str for a text format)
+    preprocess(file: Input, compilation: Compilation) -> Preprocessed (a shading language)
     listing(data: bytes) -> str                                       (a binary, for people)
 """
 
@@ -23,6 +24,7 @@ from wavec.support.source import Source
 if TYPE_CHECKING:
     from wavec.driver.compilation import Compilation
     from wavec.ir.module import Module
+    from wavec.shading.preprocessor import Preprocessed
 
 
 class Format:
@@ -52,6 +54,9 @@ class Format:
 
     def writer(self) -> Callable[[Module, Compilation], bytes | str]:
         return self._function("write", "write")
+
+    def preprocessor(self) -> Callable[[Input, Compilation], Preprocessed] | None:
+        return getattr(import_module(f"{__name__}.{self.name}"), "preprocess", None)
 
     def listing(self, data: bytes) -> str:
         text: str = self._function("listing", "disassemble")(data)

@@ -5,7 +5,20 @@ from __future__ import annotations
 from wavec.driver.compilation import Compilation
 from wavec.driver.formats import Input
 from wavec.ir.module import Module
+from wavec.shading import preprocessor
+from wavec.shading.hlsl.predefined import predefined_macros
 from wavec.shading.hlsl.reader import read_hlsl
+from wavec.shading.preprocessor import Preprocessed
+
+
+def preprocess(file: Input, compilation: Compilation) -> Preprocessed:
+    options, diagnostics = compilation.source, compilation.diagnostics
+    macros = predefined_macros(options)
+    text = compilation.step(
+        lambda: preprocessor.preprocess(file.source(), options, macros, diagnostics)
+    )
+    compilation.dependencies += text.files
+    return text
 
 
 def read(file: Input, compilation: Compilation) -> Module:

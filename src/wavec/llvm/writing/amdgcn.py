@@ -27,6 +27,7 @@ from wavec.support.diagnostics import error_at
 _REDUCTION_NAMES: Final = {
     combiner: name for name, combiner in WAVE_REDUCTIONS.items() if name not in ("add", "xor")
 }
+_LANE_READS: Final = (ops.WAVE_READ_FIRST, ops.WAVE_READ_LANE, ops.QUAD_READ_LANE)
 _QUAD_SWAPS: Final = {ops.QUAD_SWAP_X: 1, ops.QUAD_SWAP_Y: 2, ops.QUAD_SWAP_DIAGONAL: 3}
 _SYNCHRONIZERS: Final = (ops.FENCE, ops.BARRIER, ops.WAVE_BARRIER)
 
@@ -105,7 +106,7 @@ class AmdgcnWriter(CurrentWriter):
         elif info.family is ops.WAVE_REDUCE and info.combiner is not None:
             name = f"wave.reduce.{_REDUCTION_NAMES[info.combiner]}.i32"
             self.define(op, self._amdgcn(name, [self.value(op.args[0]), self.target.i32(0)]))
-        elif info in (ops.WAVE_READ_FIRST, ops.WAVE_READ_LANE, ops.QUAD_READ_LANE, *_QUAD_SWAPS):
+        elif info in _LANE_READS or info in _QUAD_SWAPS:
             self._write_lane_read(op)
         else:
             super().write_special(op)

@@ -34,6 +34,11 @@ _OPENERS: Final = ("if", "ifdef", "ifndef")
 _ALTERNATIVES: Final = ("elif", "elifdef", "elifndef", "else")
 
 
+def _describe(token: Token) -> str:
+    operands = spell(token.operands) if isinstance(token, Directive) else ""
+    return f"{token.offset} {token.text}{operands}"
+
+
 class Preprocessed:
     """The tokens, which close with an END, and the paths of the included files."""
 
@@ -41,6 +46,11 @@ class Preprocessed:
         self.tokens = tokens
         self.files = files
         self._expander = expander
+
+    def fingerprint(self) -> str:
+        """Equal for two runs on the same files only if they give the same tokens. Faster than
+        rendering them."""
+        return "\n".join([_describe(token) for token in self.tokens] + self.files)
 
     def macro_text(self, name: str) -> str | None:
         """The string literals that a macro finally expands to, joined. None if it is undefined."""
@@ -145,7 +155,7 @@ class _Preprocessor:
         self, options: SourceOptions, diagnostics: Diagnostics, language_hook: LanguageHook | None
     ) -> None:
         self.output: list[Token] = []
-        self.includes = Includes(options.include_folders, diagnostics)
+        self.includes = Includes(options.include_folders, options.files, diagnostics)
         self.expander = Expander(self.includes)
         self._diagnostics = diagnostics
         self._language_hook = language_hook

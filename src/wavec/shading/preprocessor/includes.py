@@ -9,8 +9,8 @@ from wavec.shading import tokens as tk
 from wavec.shading.lexer import tokenize
 from wavec.shading.tokens import Token, spell
 from wavec.support.diagnostics import Diagnostics, error_at, fatal_at
+from wavec.support.file_system import Files
 from wavec.support.files import decode_text
-from wavec.support.limits import MAX_SOURCE_BYTES
 from wavec.support.source import Source
 
 _CACHE_BYTES: Final = 8 << 20
@@ -48,7 +48,8 @@ def header_name(at: Token, operands: list[Token]) -> tuple[str, bool]:
 class Includes:
     """The files of one compile."""
 
-    def __init__(self, folders: list[str], diagnostics: Diagnostics) -> None:
+    def __init__(self, folders: list[str], files: Files, diagnostics: Diagnostics) -> None:
+        self._files = files
         self._folders = folders
         self._diagnostics = diagnostics
         self._loaded: dict[str, Header] = {}
@@ -66,11 +67,11 @@ class Includes:
         folders = self._folders + nearby if is_angled else nearby + self._folders
         for folder in folders:
             path = os.path.join(folder, name)
-            if os.path.isfile(path):
+            if self._files.is_file(path):
                 return path, True
         for folder in folders:
-            path = _match_any_case(os.sep if name.startswith("/") else folder, name)
-            if os.path.isfile(path):
+            path = self._files.match_any_case(os.sep if name.startswith("/") else folder, name)
+            if self._files.is_file(path):
                 return path, False
         return "", False
 
@@ -83,7 +84,10 @@ class Includes:
             self._diagnostics.warning(at, f"non-portable path to '{path}': the name {fault}")
         header = self._loaded.get(path)
         if header is None:
-            data = _read(at, path)
+            try:
+                data = self._files.read(path)
+            except OSError as error:
+                raise fatal_at(at, f"cannot read '{path}': {error.strerror}") from None
             header = _cache.get(path)
             if header is None or header.data != data:
                 header = Header(path, data)
@@ -97,30 +101,3 @@ class Includes:
         """`#line` changes a source, so no other inclusion may use it."""
         self._loaded.pop(source.path, None)
         _cache.pop(source.path, None)
-
-
-def _read(at: Token, path: str) -> bytes:
-    try:
-        if os.path.getsize(path) > MAX_SOURCE_BYTES:
-            raise fatal_at(at, f"'{path}' is larger than {MAX_SOURCE_BYTES >> 20} MiB")
-        with open(path, "rb") as stream:
-            return stream.read()
-    except OSError as error:
-        raise fatal_at(at, f"cannot read '{path}': {error.strerror}") from None
-
-
-def _match_any_case(folder: str, name: str) -> str:
-    """The path that `name` would mean on a file system that ignores case, or ""."""
-    path = folder
-    for part in name.split("/"):
-        if not os.path.exists(os.path.join(path, part) or "."):
-            try:
-                entries = os.listdir(path or ".")
-            except OSError:
-                return ""
-            matches = [entry for entry in entries if entry.lower() == part.lower()]
-            if not matches:
-                return ""
-            part = min(matches)
-        path = os.path.join(path, part)
-    return path

@@ -1,0 +1,1 @@
+"""`wavec build`: many shaders and permutations, in parallel and cached."""
