@@ -20,6 +20,7 @@ from wavec.support.limits import MAX_NESTING, MAX_OPS
 
 ENDS: Final = ("strict.wwm", "wwm")
 _READS: Final = ("readlane", "ds.bpermute", "update.dpp")
+_LANE_MOVES: Final = (*_READS, "set.inactive", "writelane")
 _STEPS: Final = ("select", "icmp", "fcmp", "fneg", "freeze")
 _ROW: Final = 16
 
@@ -53,7 +54,7 @@ def whole_wave_values(source: model.Module) -> set[model.Value]:
         computes = (
             opcode in model.BINARY_OPCODES or opcode in model.CAST_OPCODES or opcode in _STEPS
         )
-        if not (computes or operand_count(name) or name in (*_READS, "set.inactive", "writelane")):
+        if not (computes or operand_count(name) or name in _LANE_MOVES):
             message = f"'{name or opcode}' between set.inactive and strict.wwm is not supported"
             raise error_at(instruction.location, message)
         whole.add(instruction)
