@@ -10,11 +10,13 @@ from typing import Final
 from wavec.driver import status
 from wavec.driver.compilation import DEFAULT_LEVEL, Compilation
 from wavec.driver.flags import Arguments, FlagTable, parse_choice
-from wavec.driver.formats import FORMATS, Input, open_input
+from wavec.driver.formats import FORMATS, open_input
+from wavec.driver.formats.glsl import preprocess
 from wavec.driver.glslc_flags import GLSLC_FLAGS
 from wavec.driver.streams import STANDARD_STREAM, make_rule, protect_inputs, write_output
-from wavec.shading.glsl.dialect import VERSIONS, Dialect
+from wavec.shading.glsl.dialect import VERSIONS
 from wavec.shading.glsl.stages import STAGE_NAMES
+from wavec.shading.preprocessor import render
 from wavec.support.diagnostics import CompileError, UsageError
 
 FLAGS: Final = FlagTable("[FLAGS] FILE...", GLSLC_FLAGS)
@@ -97,7 +99,9 @@ def _process(arguments: Arguments, path: str, stage: str) -> None:
     file = open_input(path, "glsl")
     product = _default_output(path, ".spvasm" if arguments.has("-S") else ".spv")
     if arguments.last_of("-E", "-M"):
-        content: bytes | str = _preprocess(compilation, file)
+        content: bytes | str = render(
+            compilation.step(lambda: preprocess(file, compilation)).tokens
+        )
         output = arguments.value("-o", STANDARD_STREAM)
     else:
         binary = compilation.compile(file, FORMATS["spirv"])
@@ -127,15 +131,6 @@ def _default_output(path: str, suffix: str) -> str:
     return (
         "a" if path == STANDARD_STREAM else name if extension[1:] in STAGE_NAMES else stem
     ) + suffix
-
-
-def _preprocess(compilation: Compilation, file: Input) -> str:
-    from wavec.shading.preprocessor import render
-
-    dialect = Dialect(compilation.source, compilation.diagnostics)
-    result = compilation.step(lambda: dialect.preprocess(file.source()))
-    compilation.dependencies += result.files
-    return render(result.tokens)
 
 
 def _encoded(binary: bytes, format: str) -> bytes | str:

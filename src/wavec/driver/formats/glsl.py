@@ -5,6 +5,15 @@ from __future__ import annotations
 from wavec.driver.compilation import Compilation
 from wavec.driver.formats import Input
 from wavec.ir.module import Module
+from wavec.shading.preprocessor import Preprocessed
+
+
+def preprocess(file: Input, compilation: Compilation) -> Preprocessed:
+    from wavec.shading.glsl.dialect import Dialect
+
+    text = Dialect(compilation.source, compilation.diagnostics).preprocess(file.source())
+    compilation.dependencies += text.files
+    return text
 
 
 def read(file: Input, compilation: Compilation) -> Module:

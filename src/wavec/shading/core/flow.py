@@ -112,12 +112,9 @@ class Recorder:
             if not isinstance(statement, tree.Declare) or statement.var not in visible:
                 rest.append(statement)
                 continue
-            var, value = statement.var, statement.initializer
-            before.append(tree.Declare(var, None))
-            if value is not None:
-                target = tree.VarRef(var, var.location)
-                self.write(target)
-                rest.append(tree.Evaluate(tree.Assign(var.location, target, value)))
+            declaration, *assignment = self.initialize(statement.var, statement.initializer, True)
+            before.append(declaration)
+            rest += assignment
         return rest
 
 

@@ -6,8 +6,7 @@ import math
 from collections.abc import Callable
 
 from wavec.ir import formulas, ops
-from wavec.ir.bit_formulas import reduce as reduce
-from wavec.ir.bit_formulas import reinterpret
+from wavec.ir.bit_formulas import reduce, reinterpret
 from wavec.ir.builder import Builder
 from wavec.ir.module import COMPUTE
 from wavec.ir.nodes import Const, Print, Value, const_bits

@@ -7,10 +7,9 @@ from typing import Final
 from wavec.ir import ops
 from wavec.shading.core import operators, tree
 from wavec.shading.core import types as core
-from wavec.shading.core.operators import ByKind
+from wavec.shading.core.operators import ByKind, across
 from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Numeric, Scalar
-from wavec.shading.hlsl.builtins.table import across
 from wavec.shading.hlsl.sema import conversions as convert
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.scalars import Literal

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from wavec.ir import formulas, ops
-from wavec.ir.module import COMPUTE, PIXEL
+from wavec.ir.bit_formulas import reduce
+from wavec.ir.module import PIXEL
 from wavec.ir.nodes import Value, constant, word
 from wavec.ir.types import F32, I32, VOID
 from wavec.shading.core import library
@@ -14,13 +15,6 @@ from wavec.shading.core.sampling import Interpolation
 from wavec.shading.core.tree import Builtin, Operation
 from wavec.shading.core.types import INT, Numeric, Scalar
 from wavec.support.diagnostics import error_at
-
-
-class Reinterpret(Operation):
-    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
-        type = call.type
-        assert isinstance(type, Numeric)
-        return [b.convert(ops.BITCAST, type.scalar.ir, value) for value in args[0]]
 
 
 class Unpack(Operation):
@@ -45,7 +39,7 @@ class Pack(Operation):
                 value = b.binary_bits(ops.SMIN, b.binary_bits(ops.SMAX, value, self.low), self.high)
             low_byte = b.binary_bits(ops.AND, b.resize(value, I32), 0xFF)
             parts.append(b.binary_bits(ops.SHL, low_byte, 8 * position))
-        return [library.reduce(b, ops.OR, parts)]
+        return [reduce(b, ops.OR, parts)]
 
 
 class PackedDot(Operation):
@@ -55,7 +49,7 @@ class PackedDot(Operation):
     def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
         left, right = _bytes_of(b, args[0][0], self.signed), _bytes_of(b, args[1][0], self.signed)
         products = [b.binary(ops.MUL, part, right[n]) for n, part in enumerate(left)]
-        return [library.reduce(b, ops.ADD, args[2] + products)]
+        return [reduce(b, ops.ADD, args[2] + products)]
 
 
 class MultiPrefix(Operation):
@@ -65,19 +59,6 @@ class MultiPrefix(Operation):
     def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
         info = ops.WAVE_MULTI_PREFIX.variants[self.kinds.of(library.first_scalar(call))]
         return [b.op(info, value.type, [value, *args[1]]) for value in args[0]]
-
-
-class Barrier(Operation):
-    def __init__(self, info: ops.OpInfo, memory: int) -> None:
-        self.info = info
-        self.memory = memory
-
-    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
-        if self.info is ops.BARRIER or self.memory == ops.GROUP_MEMORY:
-            b.require_stage("a group barrier", COMPUTE)
-        memory = self.memory if b.module.stage == COMPUTE else self.memory & ~ops.GROUP_MEMORY
-        b.emit(self.info, VOID, [], memory)
-        return []
 
 
 class Snapped(Interpolation):
@@ -118,21 +99,10 @@ def split_double(b: ShaderBuilder, scalar: Scalar, x: Vector) -> tuple[Value, Va
     return b.op(ops.DOUBLE_LOW, I32, [x[0]]), b.op(ops.DOUBLE_HIGH, I32, [x[0]])
 
 
-def fwidth(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
-    b.require_quads("a derivative")
-    across, down = b.unary(ops.DDX_COARSE, x[0]), b.unary(ops.DDY_COARSE, x[0])
-    return b.binary(ops.FADD, b.unary(ops.FABS, across), b.unary(ops.FABS, down))
-
-
-def non_uniform(b: ShaderBuilder, scalar: Scalar, x: Vector) -> Value:
-    b.non_uniform.add(x[0])
-    return x[0]
-
-
 def clip(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
     b.require_stage("'clip'", PIXEL)
     negative = [b.compare(ops.FLT, x, b.real(x, 0.0)) for x in v[0]]
-    frame = b.open_if(library.reduce(b, ops.OR, negative))
+    frame = b.open_if(reduce(b, ops.OR, negative))
     b.emit(ops.DEMOTE, VOID, [])
     b.close(frame)
     return []
@@ -165,7 +135,7 @@ def add_with_carry(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
     for n in range(0, len(left), 2):
         low = b.binary(ops.ADD, left[n], right[n])
         carry = b.convert(ops.ZEXT, I32, b.compare(ops.ULT, low, left[n]))
-        sums += [low, library.reduce(b, ops.ADD, [left[n + 1], right[n + 1], carry])]
+        sums += [low, reduce(b, ops.ADD, [left[n + 1], right[n + 1], carry])]
     return sums
 
 
@@ -187,11 +157,6 @@ def masked_differences(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vec
             )
         sums.append(total)
     return sums
-
-
-def wave_match(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    masks = [b.multi(ops.WAVE_MATCH, I32, 4, [value]) for value in v[0]]
-    return [library.reduce(b, ops.AND, [mask[n] for mask in masks]) for n in range(4)]
 
 
 def multi_prefix_count(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:

@@ -13,7 +13,6 @@ from wavec.shading.core.operators import ByKind
 from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Numeric, Resource
 from wavec.shading.hlsl.builtins import atomics
-from wavec.shading.hlsl.builtins.expansions import Barrier
 from wavec.shading.hlsl.builtins.signatures import Match, match
 from wavec.shading.hlsl.builtins.table import CONSTANTS, INTRINSICS, UNSUPPORTED, Intrinsic
 from wavec.shading.hlsl.sema import arithmetic
@@ -63,7 +62,7 @@ def call(ctx: Context, name: syntax.Name, args: list[Expr]) -> Expr:
     if text == "mul" and len(args) == 2:
         result = _multiply(ctx, location, args[0], args[1])
     elif text == "transpose" and len(args) == 1:
-        result = _transpose(location, args[0])
+        result = library.transposed(location, args[0])
     elif text == "select" and len(args) == 3:
         result = arithmetic.select(ctx, location, args[0], args[1], args[2])
     elif text == "printf" and args:
@@ -116,15 +115,6 @@ def _multiply(ctx: Context, location: Location, left: Expr, right: Expr) -> Expr
     return tree.Builtin(result, location, library.MatrixProduct(inner), args, True)
 
 
-def _transpose(location: Location, matrix: Expr) -> Expr | None:
-    type = matrix.type
-    if not isinstance(type, Numeric) or not type.rows:
-        return None
-    positions = [n % type.rows * type.columns + n // type.rows for n in range(type.count)]
-    value = tree.Convert(type, location, matrix)  # so that the result is no place
-    return tree.Swizzle(type.scalar.shaped(type.columns, type.rows), location, value, positions)
-
-
 def _print(location: Location, format: Expr, args: list[Expr]) -> Expr | None:
     if not isinstance(format, Text) or not all(isinstance(arg.type, Numeric) for arg in args):
         return None
@@ -144,7 +134,7 @@ def _barrier(ctx: Context, location: Location, what: Expr, how: Expr) -> Expr:
     info = ops.BARRIER if scopes & CONSTANTS["GROUP_SYNC"] else ops.FENCE
     if info is ops.FENCE and not memory:
         return tree.nothing(location)
-    return tree.Builtin(core.VOID, location, Barrier(info, memory), [], False)
+    return tree.Builtin(core.VOID, location, library.Barrier(info, memory), [], False)
 
 
 def _flags(ctx: Context, expr: Expr) -> int:

@@ -6,6 +6,7 @@ from typing import Final
 
 from wavec.ir import formulas, ops
 from wavec.ir.ops import OpInfo
+from wavec.ir.wave_formulas import matching_lanes
 from wavec.shading.core import library as lib
 from wavec.shading.core import operators
 from wavec.shading.core.library import (
@@ -16,7 +17,7 @@ from wavec.shading.core.library import (
     VectorFormula,
     Whole,
 )
-from wavec.shading.core.operators import ByKind
+from wavec.shading.core.operators import ByKind, across
 from wavec.shading.core.sampling import Interpolation
 from wavec.shading.core.tree import Operation
 from wavec.shading.hlsl.builtins import expansions as x
@@ -46,12 +47,6 @@ def _add(
 ) -> None:
     for name, action in actions.items():
         INTRINSICS.setdefault(name, []).append(Intrinsic(signature, action, pure))
-
-
-def across(family: OpInfo, kinds: ByKind) -> ByKind:
-    """The variants of a wave or atomic family that combine values as `kinds` does."""
-    floating = None if kinds.floating is None else family.variants[kinds.floating]
-    return ByKind(floating, family.variants[kinds.signed], family.variants[kinds.unsigned])
 
 
 # fmt: off
@@ -111,7 +106,7 @@ for _name, _bits, _result in (
     ("asfloat", 32, "float"), ("asint", 32, "int"), ("asuint", 32, "uint"),
     ("asfloat16", 16, "half"), ("asint16", 16, "int16_t"), ("asuint16", 16, "uint16_t"),
 ):
-    _add(f"bits{_bits}: T* -> {_result}*", {_name: x.Reinterpret()})
+    _add(f"bits{_bits}: T* -> {_result}*", {_name: lib.Reinterpret()})
 _add("double* >uint* >uint* ->", {"asuint": PerScalarPair(x.split_double)}, False)
 _add("uint* uint* -> double*", {"asdouble": ops.MAKE_DOUBLE})
 _add("uint* -> float*", {"f16tof32": ops.UNPACK_HALF})
@@ -132,22 +127,22 @@ _add("integer: T4 -> uint", {
 })
 
 # Resources and barriers.
-_add("any: T* -> T*", {"NonUniformResourceIndex": PerScalar(x.non_uniform)}, False)
+_add("any: T* -> T*", {"NonUniformResourceIndex": lib.NonUniform()}, False)
 _add("uint -> bool", {"CheckAccessFullyMapped": ops.IS_RESIDENT})
 for _name, _bits in (
     ("Group", ops.GROUP_MEMORY), ("Device", ops.DEVICE_MEMORY),
     ("All", ops.GROUP_MEMORY | ops.DEVICE_MEMORY),
 ):
     _add("->", {
-        f"{_name}MemoryBarrier": x.Barrier(ops.FENCE, _bits),
-        f"{_name}MemoryBarrierWithGroupSync": x.Barrier(ops.BARRIER, _bits),
+        f"{_name}MemoryBarrier": lib.Barrier(ops.FENCE, _bits),
+        f"{_name}MemoryBarrierWithGroupSync": lib.Barrier(ops.BARRIER, _bits),
     }, False)
 
 # Pixels.
 _add("real: T* -> T*", {
     "ddx": ops.DDX_COARSE, "ddx_coarse": ops.DDX_COARSE, "ddx_fine": ops.DDX_FINE,
     "ddy": ops.DDY_COARSE, "ddy_coarse": ops.DDY_COARSE, "ddy_fine": ops.DDY_FINE,
-    "fwidth": PerScalar(x.fwidth),
+    "fwidth": lib.Width(ops.DDX_COARSE, ops.DDY_COARSE),
 }, False)
 _add("float* ->", {"clip": Whole(x.clip)}, False)
 _add("-> bool", {"IsHelperLane": Direct(ops.IS_HELPER)}, False)
@@ -175,7 +170,7 @@ _add("bool -> uint", {
 })
 _add("bool -> uint4", {"WaveActiveBallot": Direct(ops.WAVE_BALLOT)}, False)
 _add("any: T* -> bool*", {"WaveActiveAllEqual": ops.WAVE_ALL_EQUAL})
-_add("any: T* -> uint4", {"WaveMatch": Whole(x.wave_match)}, False)
+_add("any: T* -> uint4", {"WaveMatch": VectorFormula(matching_lanes)}, False)
 _add("any: T* uint -> T*", {
     "WaveReadLaneAt": ops.WAVE_READ_LANE, "QuadReadLaneAt": ops.QUAD_READ_LANE,
 })

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wavec.ir.module import COMPUTE, Module
-from wavec.ir.nodes import Const, Function, Value
+from wavec.ir.nodes import Function, Value
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import tree
 from wavec.shading.core.builder import ShaderBuilder
@@ -99,13 +99,7 @@ class Context:
 
     def fold(self, expr: Expr) -> list[Value] | None:
         """The value of a constant expression, which has no literal type."""
-        if not expr.traits & tree.FOLDABLE:
-            return None
-        values = self._folder.value(expr)
-        for value in values:
-            if not isinstance(value, Const):
-                return None
-        return values
+        return self._folder.fold(expr)
 
     def folded(self, expr: Expr) -> Expr:
         values = self.fold(expr)

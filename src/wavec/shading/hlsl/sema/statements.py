@@ -113,20 +113,13 @@ def _statement(ctx: Context, source: syntax.Statement, body: list[Statement]) ->
         ctx.declare(source, None)
 
 
-def _hint(attributes: list[syntax.Attribute], hints: dict[str, int]) -> int:
-    for attribute in attributes:
-        if attribute.name in hints:
-            return hints[attribute.name]
-    return nodes.NO_HINT
-
-
 def _if(ctx: Context, source: syntax.If) -> Statement:
     arms: list[tree.Arm] = []
     for arm in source.arms:
         arms.append(
             tree.Arm(arm.location, convert.condition(ctx, arm.condition), _block(ctx, arm.body))
         )
-        arms[-1].hint = _hint(arm.attributes, _BRANCH_HINTS)
+        arms[-1].hint = flow.hint_among(arm.attributes, _BRANCH_HINTS)
     otherwise = [] if source.otherwise is None else _block(ctx, source.otherwise)
     return tree.If(source.location, arms, otherwise)
 
@@ -151,22 +144,18 @@ def _loop(ctx: Context, source: syntax.Loop, body: list[Statement]) -> None:
     ctx.at.scope = Scope(outer)
     setup = _statements(ctx, source.setup)
     loop = tree.Loop(source.location, source.tests_first)
-    loop.hint = _hint(source.attributes, _LOOP_HINTS)
+    loop.hint = flow.hint_among(source.attributes, _LOOP_HINTS)
     for attribute in source.attributes:
         if attribute.name == "unroll":
             loop.unroll_count = sum(integer_arguments(ctx, attribute, 0, 1))
-    counters = _known_counters(setup) if loop.hint == nodes.UNROLL else []
-    for counter in counters:
-        counter.traits |= tree.KNOWN
+    counters = flow.assume_counters_known(loop, setup)
     recorder.open_loop(loop)
     try:
         if source.condition is not None:
             loop.condition = convert.condition(ctx, source.condition)
         if source.step is not None:
             loop.step = convert.unused(ctx.expression(source.step))
-        if loop.condition is None or loop.step is None or not loop.condition.traits & tree.KNOWN:
-            for counter in counters:
-                counter.traits &= ~tree.KNOWN
+        flow.confirm_counters_known(loop, counters)
         loop.body = _block(ctx, source.body)
     finally:
         recorder.close_loop()
@@ -180,16 +169,6 @@ def _loop(ctx: Context, source: syntax.Loop, body: list[Statement]) -> None:
     body += [*setup, loop]
 
 
-def _known_counters(setup: list[Statement]) -> list[tree.Var]:
-    return [
-        statement.var
-        for statement in setup
-        if isinstance(statement, tree.Declare)
-        and statement.initializer is not None
-        and statement.initializer.traits & tree.KNOWN
-    ]
-
-
 def _switch(ctx: Context, source: syntax.Switch, body: list[Statement]) -> None:
     selector = convert.concrete(ctx.expression(source.selector))
     type = selector.type
@@ -197,7 +176,7 @@ def _switch(ctx: Context, source: syntax.Switch, body: list[Statement]) -> None:
         raise error_at(source.selector.location, f"a switch needs an integer, not '{type}'")
     scalar = type.scalar if type.scalar.is_integer and type.scalar.ir.bits >= 32 else core.INT
     switch = tree.Switch(source.location, convert.reshape(selector, scalar.type))
-    switch.hint = _hint(source.attributes, _BRANCH_HINTS)
+    switch.hint = flow.hint_among(source.attributes, _BRANCH_HINTS)
     outer, recorder = ctx.at.scope, ctx.at.recorder
     ctx.at.scope = Scope(outer)
     recorder.breakable.append(switch)
@@ -209,13 +188,11 @@ def _switch(ctx: Context, source: syntax.Switch, body: list[Statement]) -> None:
             typed = tree.Case(case.location, [], case.is_default)
             for node in case.values:
                 label = convert.integer_constant(ctx, node, "a case label")
-                if label & scalar.ir.mask in seen:
-                    raise error_at(node.location, f"duplicate case value {label}")
-                typed.labels.append(label & scalar.ir.mask)
-                seen.add(typed.labels[-1])
+                flow.add_label(typed, node.location, label, scalar.ir.mask, seen)
             typed.body = _statements(ctx, case.statements)
             if case is not source.cases[-1]:
-                typed.body = _hoist_declarations(ctx, typed.body, body)
+                visible = [s.var for s in ctx.at.scope.names.values() if isinstance(s, Object)]
+                typed.body = recorder.hoist_declarations(typed.body, visible, body)
             if case.values or case.is_default:
                 switch.cases.append(typed)
     finally:
@@ -223,23 +200,3 @@ def _switch(ctx: Context, source: syntax.Switch, body: list[Statement]) -> None:
     ctx.at.scope = outer
     switch.is_exhaustive = bool(scalar.enumerators) and seen.issuperset(scalar.enumerators)
     body.append(switch)
-
-
-def _hoist_declarations(
-    ctx: Context, case: list[Statement], before: list[Statement]
-) -> list[Statement]:
-    """Declare before the switch those variables of a case that later cases can name."""
-    rest: list[Statement] = []
-    for statement in case:
-        if not isinstance(statement, tree.Declare):
-            rest.append(statement)
-            continue
-        var, value = statement.var, statement.initializer
-        symbol = ctx.at.scope.names.get(var.name)
-        if not isinstance(symbol, Object) or symbol.var is not var:  # of an inner block
-            rest.append(statement)
-            continue
-        declaration, *assignment = ctx.at.recorder.initialize(var, value, apart=True)
-        before.append(declaration)
-        rest += assignment
-    return rest
