@@ -10,6 +10,7 @@ from typing import Final
 from wavec.check.inputs import Freedom, Generator
 from wavec.check.monitor import SPLIT, Feature, Monitor
 from wavec.check.pools import STYLES
+from wavec.check.races import Moment
 from wavec.check.sides import Execution, Side, copy_case
 from wavec.ir import ops
 from wavec.ir.nodes import Construct
@@ -65,6 +66,8 @@ class Trial:
         """Why the run pins nothing down, or "". A bad read only gives an undefined value."""
         if self.execution.error is not None:
             return _EXCUSES[self.execution.error.kind]
+        if not self.monitor.races.is_tamed():
+            return RACES
         for finding in self.monitor.findings.values():
             if finding.kind == kinds.OUT_OF_BOUNDS:
                 writes = finding.op.info.flags & ops.WRITES
@@ -72,7 +75,7 @@ class Trial:
                     continue
             if finding.kind in _EXCUSES:
                 return _EXCUSES[finding.kind]
-        return RACES if self.monitor.races.spreads else ""
+        return ""
 
 
 @dataclass
@@ -115,6 +118,7 @@ class Explorer:
         if not self.side.is_observable:
             message = "is machine code, which can be checked only as B, against its source"
             raise UsageError(f"{self.side.name} {message}")
+        self._poisons = len(sides) > 1
         self.freedom = freedom
         self.settings = settings
         self.coverage = Coverage()
@@ -146,8 +150,16 @@ class Explorer:
             yield self._sized_trial(case)
 
     def trial(self, case: Dispatch) -> Trial:
+        """Where another side is to be judged, a read that races is made undefined."""
+        trial = self._trial(case, set())
+        races = trial.monitor.races
+        if self._poisons and races.doubtful and trial.execution.error is None:
+            return self._trial(case, races.doubtful)
+        return trial
+
+    def _trial(self, case: Dispatch, poisoned: set[Moment]) -> Trial:
         may_alias = self.freedom.aliasing or self.settings.pipeline is not None
-        monitor = Monitor(may_alias)
+        monitor = Monitor(may_alias, poisoned)
         execution = self.side.run(case, monitor)
         self.side.effort += monitor.events * _EVENT_COST
         return Trial(case, execution, monitor)

@@ -272,7 +272,7 @@ class Generator:
         builtin = variable.varying.builtin
         if builtin == "frag_coord":
             depths = self._column(variable, scalar_types(variable.content)[0], count, pools.MEDIUM)
-            left, top = 2 * self.random.randrange(4) + 0.5, 2 * self.random.randrange(2) + 0.5
+            left, top = 2 * self.random.randrange(4), 2 * self.random.randrange(2)
             return [
                 [
                     left + i // QUAD % 4 * 2 + i % 2 + 0.5,

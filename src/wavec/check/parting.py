@@ -27,7 +27,9 @@ from wavec.run.trace import lane_ranges, show_value
 from wavec.run.values import Lane, Undefined, bits_of
 
 _SHOWN_RUNS: Final = 4
-_INTRINSIC: Final = re.compile(r"(?:Wave|Quad|subgroup|simd_|Interlocked|atomic|dd[xy]|dFd)\w*")
+_INTRINSIC: Final = re.compile(
+    r"(?:Wave|Quad|subgroup|simd_|Interlocked|atomic|dd[xy]|dFd|Sample(?!r)|texture(?=\w*\())\w*"
+)
 
 
 @dataclass

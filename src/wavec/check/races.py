@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.module import GROUP, ORDERED
+from wavec.ir.module import GROUP, ORDERED, Variable
 from wavec.ir.nodes import Op
 from wavec.run.interpreter.state import Wave
 from wavec.run.observer import Access
 from wavec.run.resources import Buffer
-from wavec.run.values import Lane, Undefined
+from wavec.run.values import Lane, Undefined, number_of
 
 _BUFFER_MEMORY: Final = ops.DEVICE_MEMORY | ops.DEVICE_MEMORY_IN_GROUP
 _WORD: Final = 4
 
 _Thread = tuple[Wave, int]
+# An offset in a variable, between two barriers.
+Moment = tuple[Variable, int, int]
 
 
 @dataclass(slots=True)
@@ -27,10 +29,15 @@ class Touch:
     wave: Wave
     group: int
     time: int
+    phase: int  # counts groups and barriers
 
     @property
     def thread(self) -> _Thread:
         return self.wave, self.access.lane
+
+    @property
+    def moment(self) -> Moment:
+        return self.access.variable, self.access.offset, self.phase
 
     @property
     def is_atomic(self) -> bool:
@@ -58,14 +65,17 @@ class _Cell:
 class RaceDetector:
     """Threads that store one value to one cell do not race, and nor do atomics among themselves.
 
-    Stores that race only spoil their cell. `spreads` says that a read raced, or saw such a cell,
-    after which nothing about the run is certain. A read that races only with atomics is one more
-    thing that depends on their order.
+    Stores that race only spoil their cell. `doubtful` has the cells at which a read raced, or saw
+    such a cell. Give those to the detector of a second run as `poisoned`, and reads of them are
+    undefined there. A read that races only with atomics merely depends on their order.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, poisoned: set[Moment]) -> None:
         self.races: dict[tuple[Op, Op], Race] = {}
-        self.spreads = False
+        self.doubtful: set[Moment] = set()
+        self.is_hopeless = False  # an atomic raced with a store, which poison cannot express
+        self._poisoned = poisoned
+        self._phase = 0
         self._cells: dict[tuple[object, int], _Cell] = {}
         self._time = 0
         self._group = 0
@@ -77,11 +87,13 @@ class RaceDetector:
 
     def start_group(self) -> None:
         self._group += 1
+        self._phase += 1
         self._fenced_memory = 0
 
     def barrier(self, op: Op) -> None:
         memory, self._fenced_memory = op.imm | self._fenced_memory, 0
         self._time += 1
+        self._phase += 1
         if memory & _BUFFER_MEMORY:
             self._barriers[False] = self._time
         if memory & ops.GROUP_MEMORY:
@@ -96,7 +108,10 @@ class RaceDetector:
 
     def access(self, wave: Wave, access: Access) -> None:
         self._time += 1
-        touch = Touch(access, wave, self._group, self._time)
+        touch = Touch(access, wave, self._group, self._time, self._phase)
+        read = access.read if self._poisoned and access.written is None else None
+        if read is not None and touch.moment in self._poisoned:
+            access.read = Undefined("a read that races", access.op, number_of(read))
         if touch.is_atomic:
             self._atomics[touch.thread] = self._time
         memory = access.buffer or (access.variable, self._group)
@@ -108,6 +123,16 @@ class RaceDetector:
                 self._read(cell, touch)
             else:
                 self._write(cell, touch)
+
+    def is_tamed(self) -> bool:
+        """Whether no race reached a defined value, and poison has left some value defined."""
+        if self.is_hopeless or not self.doubtful <= self._poisoned:
+            return False
+        return not self._poisoned or any(
+            isinstance(memory, Buffer) and not cell.is_contested and offset not in memory.undefined
+            for (memory, offset), cell in self._cells.items()
+            if cell.writes
+        )
 
     def last_write(self, buffer: Buffer, offset: int) -> Touch | None:
         """The last store to the scalar that holds a byte."""
@@ -124,24 +149,26 @@ class RaceDetector:
         return cell is not None and cell.is_contested
 
     def _read(self, cell: _Cell, touch: Touch) -> None:
-        self.spreads |= cell.is_contested
+        if cell.is_contested:
+            self.doubtful.add(touch.moment)
         if cell.writes and (touch.thread not in cell.writers or cell.writes[-1].is_atomic):
             for write in cell.writes:
-                self.spreads |= self._races(write, touch) and not write.is_atomic
+                if self._races(write, touch) and not write.is_atomic:
+                    self.doubtful.add(touch.moment)
         _remember(cell.reads, touch)
 
     def _write(self, cell: _Cell, touch: Touch) -> None:
         value, is_atomic = touch.access.written, touch.is_atomic
-        self.spreads |= cell.is_contested and is_atomic
+        self.is_hopeless |= cell.is_contested and is_atomic
         for read in cell.reads:
-            if not _same(read.access.read, value):
-                self.spreads |= self._races(read, touch) and not is_atomic
+            if not _same(read.access.read, value) and self._races(read, touch) and not is_atomic:
+                self.doubtful.add(read.moment)
         is_repeat = bool(cell.writes) and _same(cell.writes[-1].access.written, value)
         races = False
         for write in [] if is_repeat else cell.writes:
             if not (is_atomic and write.is_atomic):
                 races |= self._races(write, touch)
-        self.spreads |= races and is_atomic
+        self.is_hopeless |= races and is_atomic
         since = self._barriers[touch.access.variable.space == GROUP]
         is_settled = not cell.writes or cell.writes[-1].time < since
         cell.is_contested = races or (cell.is_contested and not is_settled)

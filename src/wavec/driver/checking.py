@@ -104,6 +104,7 @@ def _sides(opened: list[Opened], pipeline: Pipeline | None) -> list[Side]:
 
 def side_of(file: Input, compilation: Compilation) -> Side:
     """Nothing is optimized: a check must not depend on wavec's own passes."""
+    compilation.source.checks_indices = True
     return Side(file.path, compilation.read(file))
 
 

@@ -22,7 +22,7 @@ class Access:
     """One lane's read or write of one scalar in memory that threads share. An atomic is both.
 
     `offset` and `size` are in bytes of `buffer`. Typed group memory has no buffer, and counts
-    in scalars of `variable`.
+    in scalars of `variable`. An observer may set the `read` of a load to what the lane is to get.
     """
 
     def __init__(

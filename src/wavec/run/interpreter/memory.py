@@ -205,6 +205,18 @@ def tell_access(
         observer.access(wave, Access(op, lane, variable, buffer, offset, size, read, written))
 
 
+def tell_load(
+    wave: Wave, op: Op, lane: int, buffer: Buffer | None, offset: int, size: int, value: Lane
+) -> Lane:
+    """Gives `value`, unless the observer has another."""
+    observer = wave.run.observer
+    if observer is None or lane in wave.helpers:
+        return value
+    access = Access(op, lane, variable_of(op.args[0]), buffer, offset, size, value, None)
+    observer.access(wave, access)
+    return value if access.read is None else access.read
+
+
 def _load(wave: Wave, step: Step, path: Path) -> None:
     op, variable = step.op, path.variable
     type = op.results[0].type
@@ -224,11 +236,11 @@ def _load(wave: Wave, step: Step, path: Path) -> None:
             if buffer is None:
                 value = wave.cells[variable][lane * stride + offset]
                 if watched:
-                    tell_access(wave, op, lane, None, offset, 1, value, None)
+                    value = tell_load(wave, op, lane, None, offset, 1, value)
             elif offset + size <= buffer.mapped:
                 value = buffer.read(type, offset)
                 if watched:
-                    tell_access(wave, op, lane, buffer, offset, size, value, None)
+                    value = tell_load(wave, op, lane, buffer, offset, size, value)
             elif _is_inside(wave, step, lane, buffer, offset, size):
                 value = zero(type)
             else:

@@ -20,6 +20,7 @@ from wavec.run.interpreter.memory import (
     report_undefined_write,
     resource_at,
     tell_access,
+    tell_load,
     update_buffer,
 )
 from wavec.run.interpreter.program import Step
@@ -49,6 +50,9 @@ def run_texture(wave: Wave, step: Step) -> None:
             out[lane] = (
                 given[position] if given else missing_value(wave, op, values[position].type, False)
             )
+    observer = wave.run.observer
+    if observer is not None and op.info.flags & ops.DERIVATIVE:
+        observer.wave_operation(wave, op, wave.active, wave.operands(step), results)
 
 
 class _Use:
@@ -132,7 +136,7 @@ class _Use:
                 texel[channel] = missing_value(wave, op, type, True)
                 continue
             stored = buffer.read(element.type, offset + channel * size)
-            tell_access(wave, op, self.lane, buffer, offset + channel * size, size, stored, None)
+            stored = tell_load(wave, op, self.lane, buffer, offset + channel * size, size, stored)
             texel[channel] = stored
             if element.type is not type:
                 number = shader_value(type, channel_value(element, number_of(stored)))

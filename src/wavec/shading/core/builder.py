@@ -5,8 +5,20 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.module import COMPUTE, PIXEL, Module, Variable
-from wavec.ir.nodes import NON_UNIFORM, Const, Op, Result, Undef, Value, const_bits, constant, word
+from wavec.ir.layout import BOOLEAN, ArrayType, ScalarType
+from wavec.ir.module import COMPUTE, PIXEL, PRIVATE, Module, Variable
+from wavec.ir.nodes import (
+    NON_UNIFORM,
+    TRUE,
+    Const,
+    Op,
+    Result,
+    Undef,
+    Value,
+    const_bits,
+    constant,
+    word,
+)
 from wavec.ir.ssa import SsaBuilder
 from wavec.ir.types import BOOL, REF
 from wavec.shading.core.types import Resource, Scalar
@@ -24,6 +36,16 @@ class ShaderBuilder(SsaBuilder):
         self.choices: dict[Op, Resource] = {}  # handles whose variable is not known yet
         self.non_uniform: set[Value] = set()
         self.precise: list[Value] = []
+        self.checks_indices = False
+
+    def check_index(self, index: Value, count: int) -> None:
+        """Selects hide an index that is out of range, so index some memory with it too."""
+        if self.checks_indices:
+            flags = Variable(
+                "vector or matrix", PRIVATE, ArrayType(ScalarType(BOOL, BOOLEAN), count)
+            )
+            self.module.variables.append(flags)
+            self.store(flags, [index], [TRUE])
 
     def real(self, like: Value, number: float) -> Value:
         """A constant of the same float type as `like`."""

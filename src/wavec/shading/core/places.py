@@ -69,6 +69,7 @@ class Place:
         type = element_of(self.type)
         if not isinstance(index, Const):
             count = self.type.count // type.count if type.count else 0
+            b.check_index(index, count)
             return ChosenPlace([self.element(b, word(n)) for n in range(count)], index, type)
         if (index.bits + 1) * type.count > self.type.count:
             return ChosenPlace([], index, type)
@@ -181,6 +182,7 @@ class GatheredPlace(Place):
     def element(self, b: ShaderBuilder, index: Value) -> Place:
         if isinstance(index, Const) and index.bits < len(self.parts):
             return self.parts[index.bits]
+        b.check_index(index, len(self.parts))
         return ChosenPlace(self.parts, index, element_of(self.type))
 
 

@@ -44,6 +44,7 @@ class Context:
         self.diagnostics = diagnostics
         self.module = Module(stage, Function("main"))
         self.builder = ShaderBuilder(self.module)
+        self.builder.checks_indices = options.checks_indices
         self.scopes: list[dict[str, Symbol]] = [{}]
         self.recorder = Recorder(tree.Footprint())
         self.routine: Routine | None = None

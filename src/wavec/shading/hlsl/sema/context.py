@@ -47,6 +47,7 @@ class Context:
         self.diagnostics = diagnostics
         self.scalars = WITH_16_BITS if options.enable_16bit_types else WITHOUT_16_BITS
         self.builder = ShaderBuilder(Module(COMPUTE, Function("")))
+        self.builder.checks_indices = options.checks_indices
         self.globals = Scope(None)
         self.at = Position(self.globals, tree.Footprint(), None)
         self.nesting = 0
