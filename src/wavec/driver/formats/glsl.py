@@ -25,3 +25,9 @@ def read(file: Input, compilation: Compilation) -> Module:
     compilation.spirv.hlsl_names = False
     compilation.spirv.maximal_reconvergence |= reconverges
     return module
+
+
+def write(module: Module, compilation: Compilation) -> str:
+    from wavec.shading.glsl.writing.writer import write_glsl
+
+    return write_glsl(module, compilation.text, compilation.diagnostics)

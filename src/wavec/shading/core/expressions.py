@@ -13,7 +13,6 @@ from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.flattening import assemble, convert, flat_scalars, flatten
 from wavec.shading.core.memory import MemoryPlace, RawPlace, TexelPlace
 from wavec.shading.core.places import BitFieldPlace, Place, ValuePlace, undefined
-from wavec.shading.core.specialization import copy_specialized
 from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Numeric, Resource, Scalar
 from wavec.shading.core.variables import all_constant
@@ -167,22 +166,20 @@ class ExpressionLowering:
         ]
 
     def _assign(self, expr: tree.Assign) -> list[Value]:
-        old = expr.old
-        if expr.type.is_specialized:
-            source, target = self.place(expr.value), self.place(expr.target)
-            self.b.location = expr.location
-            copy_specialized(self.b, source, target)
-            return undefined(expr.type)
-        if old is None:
+        old, operand = expr.old, expr.operand
+        if old is None and operand is None:
             values = self.value(expr.value)
             self.store(expr.target, self.place(expr.target), values)
             return values
         place = self.place(expr.target)
-        self.b.location = expr.target.location
-        before = old.values = place.load(self.b)
+        if operand is not None:
+            operand[0].values = self.value(operand[1])
+        if old is not None:
+            self.b.location = expr.target.location
+            old.values = place.load(self.b)
         values = self.value(expr.value)
         self.store(expr.target, place, values)
-        return before if expr.gives_old else values
+        return old.values if old is not None and expr.gives_old else values
 
     def _builtin(self, expr: tree.Builtin) -> list[Value]:
         args = [self.value(arg) for arg in expr.args]

@@ -66,10 +66,9 @@ class Lowering(ExpressionLowering):
 
     def _declare(self, var: Var, initializer: Expr | None) -> None:
         b = self.b
-        if initializer is not None and var.type.is_specialized:
-            source = None if isinstance(initializer, tree.Constant) else self.place(initializer)
+        if isinstance(initializer, tree.Constant) and var.type.is_specialized:  # of zeros
             b.location = var.location
-            var.place = self._specialized_copy(var, source)
+            var.place = self._specialized_copy(var, None)
             return
         values = None if initializer is None else self.value(initializer)
         b.location = var.location

@@ -31,10 +31,9 @@ class SpecializedArrays:
         symbolic = self._symbolic(location, length)
         key = (element, " ".join(self._terms))
         if key not in self._types:
-            default = specialized(symbolic, {}).signed()
-            if default <= 0:
-                raise error_at(location, f"an array's size must be positive, not {default}")
-            array = self._types[key] = Array(element, default)
+            if specialized(symbolic, {}).signed() <= 0:  # the defaults are not meant to be used
+                symbolic = SpecExpression(ops.SMAX, symbolic.type, [symbolic, word(1)])
+            array = self._types[key] = Array(element, specialized(symbolic, {}).bits)
             array.spec_length, array.is_specialized = symbolic, True
         return self._types[key]
 

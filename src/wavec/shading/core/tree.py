@@ -248,6 +248,8 @@ class Assign(Expr):
         self.value = value
         self.old: Temporary | None = None
         self.gives_old = False
+        # Computed for `value` to use, after the target's indices and before `old`.
+        self.operand: tuple[Temporary, Expr] | None = None
 
     def is_place(self) -> bool:
         """Whether it stands for its target, as `++x` does, which can safely be found again."""

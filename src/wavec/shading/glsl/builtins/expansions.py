@@ -69,8 +69,8 @@ class BallotFind(Operation):
         return [wave_formulas.ballot_find(b, args[0], self.lowest)]
 
 
-class WideCount(Operation):
-    """A count or a position of the bits of a 64-bit integer, which is one too."""
+class SizedCount(Operation):
+    """A count or a position of the bits of an integer, at the same width."""
 
     def __init__(self, kinds: ByKind) -> None:
         self.kinds = kinds

@@ -32,7 +32,7 @@ _CLASSES: Final[dict[str, list[Scalar]]] = {
     "floating": _FLOATS,
     "signed": _SIGNED,
     "word": [core.INT, core.UINT],
-    "long": [core.INT64, core.UINT64],
+    "integer": _INTEGERS,
     "wide": _INTEGERS[4:],
     "number": _INTEGERS + _FLOATS,
     "bits": [core.BOOL, *_INTEGERS],
@@ -117,8 +117,8 @@ def match(ctx: Context, signature: Signature, args: list[Expr]) -> Match | None:
 
 def _least(ctx: Context, candidates: list[Scalar], given: list[Scalar]) -> Scalar | None:
     for candidate in candidates:
-        if candidate is core.FLOAT16 and candidate not in given:
-            continue
+        if candidate.ir.bits < 32 and candidate not in given:
+            continue  # a promotion to 32 bits is better than any other conversion
         for scalar in given:
             if not converts(ctx, scalar, candidate):
                 break

@@ -139,14 +139,16 @@ _add("vec2 -> uint", {"packHalf2x16": VectorFormula(bit_formulas.pack_halves)})
 _add("uint -> vec2", {"unpackHalf2x16": VectorFormula(bit_formulas.unpack_halves)})
 _add("wide: T* int int -> T*", {"bitfieldExtract": PerScalar(x.extract_field)})
 _add("wide: T* T* int int -> T*", {"bitfieldInsert": PerScalar(x.insert_field)})
-_add("wide: T* -> T*", {"bitfieldReverse": ops.BIT_REVERSE})
+_add("integer: T* -> T*", {"bitfieldReverse": ops.BIT_REVERSE})
 for _name, _kinds in (
     ("bitCount", ByKind(None, ops.BIT_COUNT, ops.BIT_COUNT)),
     ("findLSB", ByKind(None, ops.FIND_LSB, ops.FIND_LSB)),
     ("findMSB", ByKind(None, ops.FIND_SMSB, ops.FIND_UMSB)),
 ):
     _add("word: T* -> int*", {_name: _kinds})
-    _add("long: T* -> int64_t*", {_name: x.WideCount(_kinds)})
+    for _bits in (8, 16, 64):
+        _add(f"int{_bits}_t* -> int{_bits}_t*", {_name: x.SizedCount(_kinds)})
+        _add(f"uint{_bits}_t* -> int{_bits}_t*", {_name: x.SizedCount(_kinds)})
 _add("uint* uint* >uint* -> uint*", {
     "uaddCarry": PerScalarPair(x.add_with_carry),
     "usubBorrow": PerScalarPair(x.subtract_with_borrow),

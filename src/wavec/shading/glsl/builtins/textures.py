@@ -221,11 +221,7 @@ def _store(use: _Use) -> Expr:
     if qualifiers_of(use.subject) & syntax.READ_ONLY:
         raise error_at(use.location, "cannot write to an image that is 'readonly'")
     target = _texel(use, use.resource.element)
-    assert isinstance(target, tree.Texel)
-    # An assignment evaluates its value first, but arguments go from left to right.
-    coordinates, held = target.coordinates, tree.Temporary(target.coordinates.type, use.location)
-    target.coordinates = held
-    store = tree.Let(held, coordinates, tree.Assign(use.location, target, use.take(target.type)))
+    store = convert.assignment(use.location, target, use.take(target.type))
     return tree.Sequence(use.location, store, tree.nothing(use.location))
 
 

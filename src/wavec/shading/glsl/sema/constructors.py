@@ -122,6 +122,8 @@ def initializer(ctx: Context, node: ast.Expression, type: Type) -> Expr:
     location = node.location
     if not isinstance(node, ast.InitializerList):
         value = ctx.value(node)
+        if value.type.is_specialized:
+            raise error_at(location, "an array of specialized size cannot be copied whole")
         return implicit(ctx, value, completed(type, value.type))
     if not node.items:
         ctx.dialect.require("null_initializer", location, "an empty initializer")

@@ -14,6 +14,7 @@ from wavec.shading.glsl.sema.context import Context, require_data
 from wavec.shading.glsl.sema.symbols import owner_of, qualifiers_of
 from wavec.shading.glsl.type_names import spell
 from wavec.support.diagnostics import error_at
+from wavec.support.source import Location
 
 # The costs of conversions, for choosing between overloads.
 IMPOSSIBLE: Final = -1
@@ -91,3 +92,13 @@ def written(ctx: Context, target: Expr) -> Expr:
     require_assignable(target)
     ctx.recorder.write(target)
     return target
+
+
+def assignment(location: Location, target: Expr, value: Expr) -> tree.Assign:
+    """GLSL evaluates the left side before the right."""
+    if target.type.is_specialized:
+        raise error_at(location, "an array of specialized size cannot be assigned whole")
+    held = tree.Temporary(value.type, location)
+    assign = tree.Assign(location, target, held)
+    assign.operand = held, value
+    return assign

@@ -19,7 +19,7 @@ from wavec.shading.glsl.builtins.expansions import non_uniform
 from wavec.shading.glsl.sema import arithmetic, calls
 from wavec.shading.glsl.sema import conversions as convert
 from wavec.shading.glsl.sema.constructors import construct
-from wavec.shading.glsl.sema.context import Context, computable, is_integer, readable, require_data
+from wavec.shading.glsl.sema.context import Context, computable, is_integer, require_data
 from wavec.shading.glsl.sema.symbols import Object, Record, Text, owner_of, qualifiers_of
 from wavec.shading.glsl.type_names import spell
 from wavec.support.diagnostics import error_at
@@ -184,14 +184,14 @@ def _assignment(
     ctx: Context, location: Location, operator: str, target: Expr, value: Expr
 ) -> tree.Assign:
     if not operator:
-        return tree.Assign(location, target, convert.implicit(ctx, value, target.type))
-    old = tree.Temporary(readable(target).type, location)
-    result = arithmetic.binary(ctx, location, operator, old, value)
+        return convert.assignment(location, target, convert.implicit(ctx, value, target.type))
+    old, operand = tree.Temporary(target.type, location), tree.Temporary(value.type, location)
+    result = arithmetic.binary(ctx, location, operator, old, operand)
     if result.type is not target.type:
         message = f"invalid operands to '{operator}=': {spell(target.type)} and {spell(value.type)}"
         raise error_at(location, message)
     assign = tree.Assign(location, target, result)
-    assign.old = old
+    assign.old, assign.operand = old, (operand, value)
     return assign
 
 
