@@ -25,8 +25,14 @@ _UNIFORM_BUILTINS: Final = (
 class Uniformity:
     """Uniform means equal across a wave, which need not be equal across a group."""
 
-    def __init__(self, function: Function, group_size: list[Value] | None = None) -> None:
-        self.divergent: set[Value] = set(function.params)
+    def __init__(
+        self,
+        function: Function,
+        group_size: list[Value] | None = None,
+        divergent: list[Value] | None = None,
+    ) -> None:
+        """`divergent` has the parameters and buffers that differ; by default, every parameter."""
+        self.divergent: set[Value] = set(function.params) if divergent is None else set(divergent)
         self._group_size = [] if group_size is None else group_size
         self._thinning: set[Construct] = set()
         self._leaking: set[Construct] = set()

@@ -13,7 +13,7 @@ from wavec.llvm.dxil.options import DxilOptions
 from wavec.shading.options import SourceOptions
 from wavec.shading.printing.options import TextOptions
 from wavec.spirv.options import SpirvOptions
-from wavec.support.diagnostics import CompileError, Diagnostic, Diagnostics
+from wavec.support.diagnostics import CompileError, Diagnostic, Diagnostics, UsageError
 
 if TYPE_CHECKING:
     from wavec.ir.module import Module
@@ -44,6 +44,7 @@ class Compilation:
         self.dxil = DxilOptions()
         self.text = TextOptions()
         self.mcpu = ""  # the AMD GPU; "" leaves it to the format
+        self.wave_size = 0  # of AMDGPU code; 0 leaves it to the shader and the GPU
         self.diagnostics = Diagnostics()
         self.on_warning: Callable[[Diagnostic], None] = print_warning
         self.dependencies: list[str] = []  # the files that the input included
@@ -79,6 +80,8 @@ class Compilation:
 
     def write(self, module: Module, target: Format) -> bytes | str:
         """Write an optimized module, which the writer may change."""
+        if module.machine_code is not None:
+            raise UsageError("machine code can be run and checked, but not compiled")
         return self.step(lambda: target.writer()(module, self))
 
     def step(self, work: Callable[[], _Result]) -> _Result:

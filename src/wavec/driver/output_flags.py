@@ -13,6 +13,7 @@ OUTPUT_FLAGS: Final = [
     Flag("-g", "", "write source lines into SPIR-V"),
     Flag("--no-maximal-reconvergence", "", "write SPIR-V for devices without that extension"),
     Flag("--mcpu -mcpu", "GPU", "the AMD GPU to write code for, such as gfx1030"),
+    Flag("--wave-size", "N", "the lanes in a wave of AMDGPU code: 32, or 64"),
     *DXIL_FLAGS,
 ]
 
@@ -24,4 +25,5 @@ def apply_output_flags(arguments: Arguments, compilation: Compilation) -> None:
     compilation.spirv.maximal_reconvergence = not arguments.has("--no-maximal-reconvergence")
     compilation.text.maximal_reconvergence = compilation.spirv.maximal_reconvergence
     compilation.mcpu = arguments.value("--mcpu")
+    compilation.wave_size = arguments.integer("--wave-size", 0, minimum=1)
     apply_dxil_flags(arguments, compilation.dxil)

@@ -14,6 +14,7 @@ from wavec.driver.runtime import deep_recursion
 from wavec.driver.source_flags import compilation_from, parse_source_flags
 from wavec.driver.streams import read_bytes
 from wavec.ir.module import Module
+from wavec.passes.specialize import specialize
 from wavec.run.dispatch import (
     DEFAULT_BUDGET,
     DEFAULT_WAVE_SIZE,
@@ -107,12 +108,7 @@ def _faults(
     script: Script, run: Run, pipeline: Pipeline, platform: Platform, route: Route
 ) -> list[str]:
     module, for_vulkan = _module(script, run, pipeline, platform, route)
-    size = platform.wave_size
-    is_asked_for = route.wave_size is not None or size != DEFAULT_WAVE_SIZE
-    if not is_asked_for or size not in allowed_wave_sizes(module):
-        size = default_wave_size(module, size)
-    if route.wave_size is None and pipeline.wave_size is not None:
-        size = pipeline.wave_size
+    size = _wave_size(module, pipeline, platform, route)
     dispatch = bind_pipeline(module, pipeline, for_vulkan, size)
     dispatch.budget = route.budget
     printed: list[str] = []
@@ -126,6 +122,16 @@ def _faults(
         except CompileError as error:
             faults.append(str(error))
     return [*faults, *map(str, outcome.warnings())] if faults else []
+
+
+def _wave_size(module: Module, pipeline: Pipeline, platform: Platform, route: Route) -> int:
+    if route.wave_size is None and pipeline.wave_size is not None:
+        return pipeline.wave_size
+    size = platform.wave_size
+    is_asked_for = route.wave_size is not None or size != DEFAULT_WAVE_SIZE
+    if is_asked_for and size in allowed_wave_sizes(module):
+        return size
+    return default_wave_size(module, size)
 
 
 def _module(
@@ -150,6 +156,12 @@ def _module(
         # Blank lines give messages the line numbers of the test itself.
         text = "\n" * (script.first_line(run.source) - 1) + script.part(run.source)
         module = compilation.read(Input(script.source.path, text.encode(), FORMATS["hlsl"]))
+    if route.via == "amdgpu":  # machine code is for one wave size
+        compilation.wave_size = _wave_size(module, pipeline, platform, route)
+        if compilation.wave_size not in (32, 64):
+            raise Unsupported(f"AMDGPU has no waves of {compilation.wave_size} lanes")
+    if route.via and not FORMATS[route.via].specializable:
+        specialize(module, pipeline.spec_constants)
     return (_round_trip(module, compilation, route) if route.via else module), platform.for_vulkan
 
 

@@ -33,6 +33,7 @@ DIVERGENT_INDEX: Final = "divergent-index"  # of a resource, and not marked as n
 DIVERGENT_BARRIER: Final = "divergent-barrier"
 OVER_BUDGET: Final = "over-budget"
 REACHED_UNREACHABLE: Final = "unreachable"
+MACHINE_FAULT: Final = "machine-fault"  # machine code broke a rule of the hardware
 
 
 class Dispatch:

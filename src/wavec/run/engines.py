@@ -44,4 +44,8 @@ def run_dispatch(module: Module, dispatch: Dispatch, engine: str | None = None) 
     """Run on the named engine, or on the one that suits the job."""
     if engine is not None and engine not in ENGINES:
         raise UsageError(f"unknown engine {engine!r}; the engines are {', '.join(ENGINES)}")
+    if module.machine_code is not None:
+        from wavec.run.emulator.kernels import emulate
+
+        return emulate(module, dispatch)
     return execute(module, dispatch)

@@ -134,6 +134,7 @@ class Program:
     data: list[bytes | Label | Align] = field(default_factory=list)
     # For each kernel, named as its label is, the `.amdhsa_` directives without that prefix.
     kernels: dict[str, dict[str, int]] = field(default_factory=dict)
+    shaders: list[str] = field(default_factory=list)  # exported labels that have no descriptor
     metadata: dict[str, Any] = field(default_factory=dict)
     code_object_version: int = 6
 

@@ -19,7 +19,7 @@ def format_program(program: Program) -> str:
         "\t.text",
     ]
     for item in program.code:
-        if isinstance(item, Label) and item.name in program.kernels:
+        if isinstance(item, Label) and item.name in (*program.kernels, *program.shaders):
             name = _name(item.name)
             lines += [f"\t.protected {name}", f"\t.globl {name}", f"\t.type {name},@function"]
         lines.append(_item(item, target))

@@ -98,6 +98,8 @@ def _execute(arguments: Arguments, module: Module, dispatch: Dispatch) -> Outcom
     dispatch.budget = budget_of(arguments)
     dispatch.on_print = print_text
     if arguments.has("--trace"):
+        if module.machine_code is not None:
+            raise UsageError("--trace is not supported for machine code")
         outcome = execute(module, dispatch, Tracer(print))
     else:
         outcome = run_dispatch(module, dispatch, engine_of(arguments))

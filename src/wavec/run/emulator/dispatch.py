@@ -30,9 +30,10 @@ def run_kernel(
 ) -> int:
     """Run a kernel, and return how many instructions its waves ran.
 
-    A `bytearray` argument is a buffer, which is changed in place; an `int` or `bytes` is passed by
-    value. `group_size` defaults to what the metadata says, and `kernel` to the only one. A wave
-    that runs more than `budget` instructions raises `BudgetExceeded`.
+    A `bytearray` argument is a buffer, which is changed in place, and a list of them a table of
+    pointers. An `int` or `bytes` is passed by value. `group_size` defaults to what the metadata
+    says, and `kernel` to the only one. A wave that runs more than `budget` instructions raises
+    `BudgetExceeded`.
     """
     if kernel is None and len(program.kernels) == 1:
         (kernel,) = program.kernels

@@ -17,7 +17,7 @@ from wavec.run.emulator.memory import Memory, undefined_bytes
 from wavec.run.emulator.wave import PRIVATE_APERTURE, WORD, Wave
 from wavec.support.diagnostics import UsageError, error_at
 
-Argument = bytearray | bytes | int
+Argument = bytearray | list[bytearray] | bytes | int
 Triple = tuple[int, int, int]
 
 _MAX_GROUP_SIZE = 1024
@@ -48,7 +48,7 @@ class Launch:
                 raise error_at(None, f"'.amdhsa_{name}' is over the limit of {limit} bytes")
         metadata = program.kernel_metadata(kernel)
         self.groups = groups
-        self.group_size = _checked_group_size(group_size, metadata)
+        self.group_size = checked_group_size(group_size, metadata)
         self.memory = memory = Memory()
         data = memory.map("the program's constants", pack_data(program)[0])
         self.layout = lay_out(program, memory.map("the code", b"").base, data.base)
@@ -91,10 +91,9 @@ class Launch:
         given = enumerate(arguments)
         for slot in slots:
             kind, size = slot[".value_kind"], slot[".size"]
-            value: Argument = hidden.get(kind, 0)
+            value: bytes | int = hidden.get(kind, 0)
             if not kind.startswith("hidden_"):
-                index, value = next(given)
-                value = self._explicit_value(index, value, kind, size)
+                value = self._explicit_value(*next(given), kind, size)
             if isinstance(value, int):
                 value = (value % (1 << 8 * size)).to_bytes(size, "little")
             segment[slot[".offset"] : slot[".offset"] + size] = value
@@ -103,6 +102,9 @@ class Launch:
     def _explicit_value(self, index: int, value: Argument, kind: str, size: int) -> bytes | int:
         if kind not in ("global_buffer", "by_value"):
             raise error_at(None, f"arguments of kind '{kind}' are not supported")
+        if isinstance(value, list):
+            bases = [self.memory.map(f"a buffer of argument {index}", each).base for each in value]
+            value = bytearray(struct.pack(f"<{len(bases)}Q", *bases))
         if isinstance(value, bytearray) != (kind == "global_buffer"):
             wanted = "a buffer" if kind == "global_buffer" else "a value"
             raise UsageError(f"argument {index} must be {wanted}")
@@ -157,7 +159,7 @@ class Launch:
         return wave
 
 
-def _checked_group_size(size: Triple | None, metadata: dict[str, Any]) -> Triple:
+def checked_group_size(size: Triple | None, metadata: dict[str, Any]) -> Triple:
     limit = metadata.get(".max_flat_workgroup_size", _MAX_GROUP_SIZE)
     required = metadata.get(".reqd_workgroup_size")
     chosen = size or required or (limit, 1, 1)
@@ -173,7 +175,7 @@ def _natural_slots(arguments: Sequence[Argument]) -> list[dict[str, Any]]:
     """The layout of a kernel with no metadata: an integer takes 4 bytes."""
     slots, offset = [], 0
     for value in arguments:
-        is_buffer = isinstance(value, bytearray)
+        is_buffer = isinstance(value, bytearray | list)
         size = 8 if is_buffer else len(value) if isinstance(value, bytes) else 4
         offset += -offset % (size & -size or 1)
         kind = "global_buffer" if is_buffer else "by_value"

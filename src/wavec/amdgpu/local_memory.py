@@ -1,0 +1,87 @@
+"""Places for the variables that the application never sees: LDS, private memory and constants."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from wavec.amdgpu.machine import MachineFunction
+from wavec.ir.layout import (
+    ArrayType,
+    MatrixType,
+    Member,
+    MemoryType,
+    RawType,
+    StructType,
+    scalar_types,
+)
+from wavec.ir.module import CONSTANT, GROUP, PRIVATE, Module, Variable
+from wavec.ir.nodes import Const
+from wavec.support.diagnostics import error_at
+
+_LIMITS: Final = {GROUP: 1 << 16, PRIVATE: (1 << 17) - 1024, CONSTANT: 1 << 24}
+
+
+def place_variables(module: Module, function: MachineFunction) -> dict[Variable, int]:
+    """Give each a packed layout, and return its offset in the memory of its space."""
+    ends = dict.fromkeys(_LIMITS, 0)
+    offsets: dict[Variable, int] = {}
+    for variable in module.variables:
+        space = variable.space
+        if space not in ends:
+            continue
+        if space == GROUP and variable.initializer:
+            message = f"an initializer of the group's variable '{variable.name}' is not supported"
+            raise error_at(variable.location, message)
+        variable.content, size, alignment = _packed(variable.content)
+        offsets[variable] = _aligned(ends[space], max(alignment, 4))
+        ends[space] = offsets[variable] + _aligned(size, 4)
+        if ends[space] > _LIMITS[space]:
+            message = f"'{variable.name}' exceeds the {_LIMITS[space]} bytes of {space} memory"
+            raise error_at(variable.location, message)
+        if space == CONSTANT:
+            function.constants += bytes(offsets[variable] - len(function.constants))
+            function.constants += first_bytes(variable)
+    function.lds_size, function.private_size = ends[GROUP], ends[PRIVATE]
+    return offsets
+
+
+def _aligned(size: int, alignment: int) -> int:
+    return size + -size % alignment
+
+
+def _packed(type: MemoryType) -> tuple[MemoryType, int, int]:
+    """The type with a layout, its size and its alignment."""
+    if isinstance(type, ArrayType):
+        element, stride, alignment = _packed(type.element)
+        return ArrayType(element, type.length, stride), stride * type.length, alignment
+    if isinstance(type, MatrixType):
+        _, stride, alignment = _packed(type.vector)
+        return MatrixType(type.vector, type.count, stride), stride * type.count, alignment
+    if isinstance(type, StructType):
+        members, end, most = [], 0, 1
+        for member in type.members:
+            inner, size, alignment = _packed(member.type)
+            members.append(Member(member.name, inner, _aligned(end, alignment)))
+            end, most = members[-1].offset + size, max(most, alignment)
+        return StructType(type.name, members), _aligned(end, most), most
+    return type, type.size(), 8 if isinstance(type, RawType) else scalar_types(type)[0].size()
+
+
+def first_bytes(variable: Variable) -> bytes:
+    """A placed variable's initializer, in whole words."""
+    data = bytearray(_aligned(variable.content.size(), 4))
+    for offset, value in zip(_offsets(variable.content, 0), variable.initializer, strict=False):
+        if isinstance(value, Const):
+            size = (value.type.bits + 7) // 8
+            data[offset : offset + size] = value.bits.to_bytes(size, "little")
+    return bytes(data)
+
+
+def _offsets(type: MemoryType, start: int) -> list[int]:
+    if isinstance(type, ArrayType):
+        inner = _offsets(type.element, start)
+        return [offset + i * type.stride for i in range(type.length) for offset in inner]
+    if isinstance(type, StructType):
+        return [offset for m in type.members for offset in _offsets(m.type, start + m.offset)]
+    step = 4 if isinstance(type, RawType) else scalar_types(type)[0].size()
+    return list(range(start, start + type.size(), step))

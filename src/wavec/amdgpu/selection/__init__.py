@@ -1,0 +1,1 @@
+"""Instruction selection: from the structured IR to machine IR."""

@@ -1,0 +1,146 @@
+"""`wavec llc`: LLVM IR to AMDGPU code, with llc's flags."""
+
+from __future__ import annotations
+
+import os
+from typing import Final
+
+from wavec.amdgpu.abi import POINTER_SIZE, Signature, Slot
+from wavec.amdgpu.backend import PHASES, Kernel, Options, compile_kernels
+from wavec.amdgpu.isa.printer import format_program
+from wavec.driver import status
+from wavec.driver.compilation import Compilation
+from wavec.driver.flags import Arguments, Flag, FlagTable, ignored
+from wavec.driver.formats import FORMATS, llvm, open_input
+from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
+from wavec.ir import arguments as roles
+from wavec.ir.arguments import Argument
+from wavec.ir.module import PUSH, STORAGE, UNIFORM
+from wavec.llvm import model
+from wavec.llvm.arguments import recorded_arguments
+from wavec.llvm.reading.module import KERNEL_CONVENTIONS, read_program
+from wavec.llvm.reading.program import Program
+from wavec.llvm.reading.storage import Storage
+from wavec.passes.pipelines import optimize
+from wavec.support.diagnostics import UsageError, error_at
+from wavec.support.source import RecordedLocation
+
+FLAGS: Final = FlagTable(
+    "[IN] [-mcpu=GPU] [-o OUT]",
+    [
+        Flag("-o", "FILE", "where to write; the default is IN with `.s`, or standard output"),
+        Flag("-mtriple", "TRIPLE", "amdgcn-amd-amdhsa, or another that starts with amdgcn"),
+        Flag("-march", "ARCH", "amdgcn"),
+        Flag("-mcpu", "GPU", "gfx900, gfx1010 or gfx1030, which is the default"),
+        Flag("-mattr", "LIST", "+wavefrontsize32 or +wavefrontsize64"),
+        Flag("-O", "LEVEL", "optimize: 0 to 3; the default is 2"),
+        Flag("-filetype", "TYPE", "asm, which is the default; or null, to write nothing"),
+        Flag("-verify-machineinstrs", "", "check the machine IR after each phase"),
+        Flag("-stop-after", "PHASE", "write the machine IR as that phase leaves it"),
+        ignored("-global-isel", "", "there is one instruction selector"),
+    ],
+    any_dashes=True,
+)
+
+_WAVE_SIZES: Final = {
+    "+wavefrontsize32": 32, "-wavefrontsize64": 32, "+wavefrontsize64": 64, "-wavefrontsize32": 64,
+}  # fmt: skip
+_BUFFER_SPACES: Final = (0, 1, 4)  # generic, global and constant
+
+
+def run(arguments: Arguments) -> int:
+    path = arguments.only_input() if arguments.inputs else STANDARD_STREAM
+    beside = path if path == STANDARD_STREAM else os.path.splitext(path)[0] + ".s"
+    output = arguments.value("-o", beside)
+    protect_inputs([path], [output])
+    level = arguments.choice("-O", ("0", "1", "2", "3"), "2")
+    is_silent = arguments.choice("-filetype", ("asm", "null"), "asm") == "null"
+    arguments.choice("-march", ("amdgcn",), "amdgcn")
+    options = Options(arguments.value("-mcpu"), _wave_size(arguments), level != "0")
+    options.verifies = arguments.has("-verify-machineinstrs")
+    if arguments.has("-stop-after"):
+        options.stop_after = arguments.choice("-stop-after", PHASES)
+    file = open_input(path, FORMATS["llvm"].name)
+
+    def compile_file() -> str:
+        source = llvm.parse(file)
+        triple = arguments.value("-mtriple") or ("" if arguments.has("-march") else source.triple)
+        if triple and triple.partition("-")[0] != "amdgcn":
+            raise UsageError(f"the triple '{triple}' is not supported; use amdgcn-amd-amdhsa")
+        kernels = [_kernel(source, entry) for entry in _entries(source, file.path)]
+        for kernel in kernels:
+            optimize(kernel.module, level)
+        compiled = compile_kernels(kernels, options)
+        return compiled if isinstance(compiled, str) else format_program(compiled)
+
+    text = Compilation().step(compile_file)
+    if not is_silent:
+        write_output(output, text)
+    return status.DONE
+
+
+def _wave_size(arguments: Arguments) -> int:
+    size = 0
+    for feature in filter(None, ",".join(arguments.values("-mattr")).split(",")):
+        if feature not in _WAVE_SIZES:
+            raise UsageError(f"the feature '{feature}' is not supported")
+        size = _WAVE_SIZES[feature]
+    return size
+
+
+def _entries(source: model.Module, path: str) -> list[model.Function]:
+    """Other functions are inlined into these, so there must be no other use for them."""
+    defined = [function for function in source.functions if function.blocks]
+    called = {i.callee for f in defined for block in f.blocks for i in block.instructions}
+    for function in defined:
+        is_helper = function in called or function.linkage in ("internal", "private")
+        if function.convention not in KERNEL_CONVENTIONS and not is_helper:
+            convention = function.convention or "ccc"
+            message = (
+                f"the calling convention '{convention}' of '@{function.name}' is not supported"
+            )
+            raise error_at(function.location, f"{message}; use amdgpu_kernel or amdgpu_cs")
+    entries = [function for function in defined if function.convention in KERNEL_CONVENTIONS]
+    if not entries:
+        raise error_at(RecordedLocation(path), "there is no amdgpu_kernel or amdgpu_cs function")
+    return entries
+
+
+def _kernel(source: model.Module, entry: model.Function) -> Kernel:
+    program = read_program(Storage(source), entry)
+    is_fixed = any(kind == "reqd_work_group_size" for kind, _ in entry.metadata)
+    return Kernel(program.module, _signature(program, entry), is_fixed)
+
+
+def _signature(program: Program, entry: model.Function) -> Signature:
+    """The function's own arguments, in its order."""
+    signature = Signature(is_shader=entry.convention == "amdgpu_cs")
+    layout, at = program.layout, entry.location
+    recorded = recorded_arguments(entry)
+    buffers = (v for v in program.module.variables if v.space in (STORAGE, UNIFORM, PUSH))
+    parameters = 0
+    for position, argument in enumerate(entry.arguments):
+        attributes = entry.attributes.parameters.get(position, ())
+        per_lane = signature.is_shader and "inreg" not in attributes
+        name, type = argument.name, argument.type
+        meaning = None if recorded is None else recorded[position]
+        if type.kind == model.POINTER:
+            if type.size not in _BUFFER_SPACES or any(a.startswith("by") for a in attributes):
+                raise error_at(at, f"the argument '%{name}' must be a plain pointer to a buffer")
+            if meaning is None or meaning.role == roles.BUFFER:
+                meaning = Argument(roles.BUFFER, 0, next(buffers))
+            signature.add(Slot(meaning, name, POINTER_SIZE, True, per_lane=per_lane))
+        elif meaning is not None and meaning.role != roles.PARAMETER:
+            signature.add(Slot(meaning, name, 4, False))
+        else:
+            shape = layout.shape(type, at)
+            start = signature.size + -signature.size % shape.alignment
+            scalars = layout.scalar_types(type, at)
+            if signature.is_shader and len(scalars) > 1 and any(s.bits < 32 for s in scalars):
+                raise error_at(at, f"the packed argument '%{name}' is not supported in amdgpu_cs")
+            for scalar, offset in zip(scalars, layout.leaf_offsets(type, at), strict=True):
+                meaning, size = Argument(roles.PARAMETER, parameters), (scalar.bits + 7) // 8
+                signature.slots.append(Slot(meaning, name, size, False, start + offset, per_lane))
+                parameters += 1
+            signature.size = start + shape.size
+    return signature
