@@ -116,6 +116,12 @@ def test_an_array_of_arrays_of_constant_buffers_is_valid(compile_dxil, dxc):
     dxc.validate(compile_dxil(text + "b[0] = c[b[1]][1].x; }", "-T", "cs_6_0"))
 
 
+def test_only_the_components_that_are_used_are_loaded(compile_dxil, dxc):
+    body = "tile[b[0]] = b[1]; GroupMemoryBarrier(); uint4 v = tile[b[2]]; b[3] = v.x + v.z;"
+    text = f"groupshared uint4 tile[4]; {COMPUTE} void main() {{ {body} }}"
+    assert dxc.disassemble(compile_dxil(text, "-T", "cs_6_0")).count(" = load ") == 2
+
+
 def test_parts_can_be_stripped(compile_dxil):
     text = (HERE / "signed/textured.hlsl").read_text()
     flags = ["-T", "ps_6_0", "-E", "pixel_main", "-Qstrip_reflect", "-Qstrip_rootsignature"]

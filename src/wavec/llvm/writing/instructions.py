@@ -53,6 +53,10 @@ class InstructionWriter:
         self.instructions.append(instruction)
         return instruction
 
+    def is_needed(self, result: Value) -> bool:
+        """Whether a result of a load must be written. A dialect may know that nothing uses it."""
+        return True
+
     def address(self, computation: Instruction) -> model.Value:
         """Emit a `getelementptr`. A dialect may give an earlier one that is equal."""
         return self.emit(computation)

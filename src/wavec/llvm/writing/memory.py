@@ -88,6 +88,8 @@ class LocalMemory:
             self.out.define(op, self.atomic(op, self._element(variable, stored, start, 0)))
             return
         for step, value in enumerate(values):
+            if op.info is ops.LOAD and not self.out.is_needed(value):
+                continue
             pointer = self._element(variable, stored, start, step)
             if op.info is ops.STORE:
                 self.store(pointer, self.out.cast("zext", self.out.value(value), TYPES[stored]))

@@ -155,6 +155,9 @@ class Emitter(FunctionWriter):
         key = (opcode, a, bits)
         return self.reuse(key) or self.keep(key, super().binary_bits(opcode, a, bits))
 
+    def is_needed(self, result: Value) -> bool:
+        return result in self.survey.used
+
     def address(self, computation: Instruction) -> model.Value:
         key = (computation.operands[0], computation.operands[-1], computation.type)
         return self.reuse(key) or self.keep(key, self.emit(computation))

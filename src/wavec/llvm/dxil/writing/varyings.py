@@ -108,6 +108,7 @@ class Varyings:
                 load = Op(ops.LOAD, types.VOID, [shadow, word(position)], None)
                 load.imm = 1
                 result = load.add_result(type)
+                out.survey.used.add(result)
                 out.memory.write(load)
                 self._store(cell, Address(), out.value(result))
 
