@@ -10,6 +10,7 @@ from wavec.ir.layout import ArrayType, MemoryType, StructType
 from wavec.ir.module import (
     CONSTANT,
     GROUP,
+    ORDERED,
     PRIVATE,
     PUSH,
     STORAGE,
@@ -41,6 +42,12 @@ def drop_unused_resources(module: Module) -> None:
     module.variables = [
         x for x in module.variables if x in used or not (x.is_resource() or x.space == PUSH)
     ]
+
+
+def refuse_ordered_views(p: Printer) -> None:
+    for variable in used_variables(p.module):
+        if variable.traits & ORDERED:
+            raise p.unsupported("a rasterizer-ordered view")
 
 
 def has_wave_operations(module: Module) -> bool:
@@ -141,11 +148,15 @@ def constant_parts(p: Printer, constant: SpecConstant) -> tuple[str, str]:
     return f"{p.type_name(default.type, default.sign)} {p.roots[constant]}", default.text
 
 
+def macro_of(constant: SpecConstant) -> str:
+    """SPIRV-Cross's name, which is what applications already define."""
+    return f"SPIRV_CROSS_CONSTANT_ID_{constant.spec_id}"
+
+
 def constant_by_macro(p: Printer, constant: SpecConstant, qualifier: str) -> list[str]:
-    """A specialization constant that is set when the text is compiled. SPIRV-Cross's macro is
-    what applications already define."""
+    """A specialization constant that is set when the text is compiled."""
     declaration, default = constant_parts(p, constant)
-    macro = f"SPIRV_CROSS_CONSTANT_ID_{constant.spec_id}"
+    macro = macro_of(constant)
     definition = f"{qualifier}{declaration} = {macro};"
     return [f"#ifndef {macro}", f"#define {macro} {default}", "#endif", definition]
 

@@ -14,27 +14,9 @@ from wavec.shading.printing.signs import operand_sign, stored_sign
 
 
 def common_expansions() -> expand.ExpansionTable:
-    table: expand.ExpansionTable = {
-        ops.SEXT: (expand.of_bool, expand.bool_conversion),
-        ops.UMULHI: (expand.always, high_product),
-        ops.SMULHI: (expand.always, high_product),
-        ops.ATOMIC: (_has_other_sign, _by_compare_exchange),
-        ops.QUAD_ANY: (expand.always, expand.quad_vote),
-        ops.QUAD_ALL: (expand.always, expand.quad_vote),
-        ops.QUAD_READ_LANE: (expand.with_variable_lane, expand.quad_read_by_constants),
-        ops.WAVE_MATCH: (expand.always, expand.wave_match),
-        ops.WAVE_MULTI_PREFIX: (expand.always, expand.wave_multi_prefix),
-    }
-    for info in [ops.BIT_REVERSE, ops.BIT_COUNT, ops.FIND_LSB, ops.FIND_UMSB, ops.FIND_SMSB]:
-        table[info] = (expand.not_of_32_bits, expand.bits_by_words)
-    for info in ops.TABLE.values():
-        if info.flags & ops.DERIVATIVE and not info.flags & ops.MULTI:
-            table[info] = (expand.not_of_32_bits, expand.in_single_precision)
-    for info in [
-        ops.EXP, ops.EXP2, ops.LOG, ops.LOG2, ops.POW, ops.SIN, ops.COS, ops.TAN, ops.ASIN,
-        ops.ACOS, ops.ATAN, ops.ATAN2, ops.SINH, ops.COSH, ops.TANH,
-    ]:  # fmt: skip
-        table[info] = (expand.of_double, expand.in_single_precision)
+    table = expand.common_expansions()
+    table[ops.UMULHI] = table[ops.SMULHI] = (expand.always, high_product)
+    table[ops.ATOMIC] = (_has_other_sign, _by_compare_exchange)
     return table
 
 
@@ -82,6 +64,16 @@ def as_word(b: SsaBuilder, op: Op) -> list[Value]:
     """A wave operation on a boolean, as the same operation on 0 or 1."""
     result = b.op(op.info, I32, [b.resize(op.args[0], I32), *op.args[1:]])
     return [b.compare(ops.NE, b.binary_bits(ops.AND, result, 1), word(0))]
+
+
+def all_or_none(b: SsaBuilder, op: Op) -> list[Value]:
+    """Whether a boolean is equal in all lanes."""
+    return [b.compare(ops.EQ, b.unary(ops.WAVE_ALL, op.args[0]), b.unary(ops.WAVE_ANY, op.args[0]))]
+
+
+def quad_vote_on_words(b: SsaBuilder, op: Op) -> list[Value]:
+    as_words = Op(op.info, I32, [b.resize(op.args[0], I32)], op.location)
+    return [b.compare(ops.NE, expand.quad_vote(b, as_words)[0], word(0))]
 
 
 def lacks_scan(op: Op) -> bool:

@@ -367,13 +367,16 @@ class Printer(Spelling):
             if info is ops.XOR and known.bits == type.mask:
                 return self.narrowed(unary("~", left))
             if info in SHIFTS:
-                return self.narrowed(binary(operator, left, Expr(self.index(known), I32)))
+                return self.operate(operator, left, Expr(self.index(known), I32))
             if operator == "+" and known.bits > type.sign_bit and _reads_as_negative(known):
                 bits = known.bits - type.sign_bit if type.is_float else -known.bits
-                return self.narrowed(binary("-", left, self.number(type, bits, sign)))
+                return self.operate("-", left, self.number(type, bits, sign))
         if info in SHIFTS:
-            return self.narrowed(binary(operator, self.typed(left), self.vector(second)))
-        return self.narrowed(binary(operator, left, self._scalar_or_vector(second, sign)))
+            return self.operate(operator, self.typed(left), self.vector(second))
+        return self.operate(operator, left, self._scalar_or_vector(second, sign))
+
+    def operate(self, operator: str, left: Expr, right: Expr) -> Expr:
+        return binary(operator, left, right)
 
     def narrowed(self, value: Expr) -> Expr:
         """Undo the promotion of a small integer, in a language that has that."""

@@ -18,6 +18,7 @@ from wavec.ir.layout import (
     ScalarType,
     StructType,
     VectorType,
+    scalar_types,
 )
 from wavec.ir.module import Module, Variable
 from wavec.ir.types import I8, I16, I32
@@ -27,6 +28,7 @@ from wavec.shading.printing.memory import lower_vectors, without_vectors
 
 METAL: Final = Rule(aligns_vectors=True)  # where three components also take the room of four
 _REGISTER: Final = 16
+_PADDING: Final = "_pad"
 
 
 class Wrapper(StructType):
@@ -34,6 +36,10 @@ class Wrapper(StructType):
 
     def __init__(self, name: str, member: str, type: MemoryType) -> None:
         super().__init__(name, [Member(member, type)])
+
+
+class PackedVector(VectorType):
+    """MSL's vector that is aligned as its scalars are."""
 
 
 class Layout:
@@ -90,6 +96,21 @@ def matrices_in(type: MemoryType) -> list[MatrixType]:
     if isinstance(type, StructType):
         return [matrix for member in type.members for matrix in matrices_in(member.type)]
     return [type] if isinstance(type, MatrixType) else []
+
+
+def has_padding(type: MemoryType) -> bool:
+    if isinstance(type, ArrayType):
+        return has_padding(type.element)
+    members = type.members if isinstance(type, StructType) else []
+    return any(x.name.startswith(_PADDING) or has_padding(x.type) for x in members)
+
+
+def scalar_widths(type: MemoryType) -> set[int]:
+    if isinstance(type, ArrayType):
+        return scalar_widths(type.element)
+    if isinstance(type, StructType):
+        return {bits for member in type.members for bits in scalar_widths(member.type)}
+    return {scalar.type.bits for scalar in scalar_types(type)}
 
 
 def as_block(variable: Variable, content: MemoryType) -> StructType:
@@ -223,7 +244,7 @@ def _fill(
     in_registers = any(rule.aligns_to_registers for rule in rules)
     while start < stop:
         type = _padding(start, stop - start, in_registers)
-        struct.members.append(Member(f"_pad{start}", type, start))
+        struct.members.append(Member(f"{_PADDING}{start}", type, start))
         start += type.size()
     return True
 

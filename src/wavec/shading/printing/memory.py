@@ -19,10 +19,12 @@ from wavec.ir.layout import (
     ScalarType,
     StructType,
     VectorType,
+    with_leaves,
 )
 from wavec.ir.module import STORAGE, WRITABLE, Module, Variable
 from wavec.ir.nodes import Op, Value, word
 from wavec.ir.types import F32, I32, REF
+from wavec.passes.lower_float_compare_exchange import lower_float_compare_exchange
 from wavec.passes.lowering import Lowering
 from wavec.shading.printing.operands import is_image_access
 
@@ -47,16 +49,13 @@ def same_element(builder: Builder, ref: Value, variable: Variable) -> Value:
 
 
 def without_vectors(type: MemoryType) -> MemoryType:
+    return with_leaves(type, _as_array)
+
+
+def _as_array(type: MemoryType) -> MemoryType:
     if isinstance(type, VectorType):
         return ArrayType(type.element, type.count, type.element.size())
-    if isinstance(type, StructType):
-        members = [Member(x.name, without_vectors(x.type), x.offset) for x in type.members]
-        return StructType(type.name, members)
-    if not isinstance(type, ArrayType):
-        return type
-    array = ArrayType(without_vectors(type.element), type.length, type.stride)
-    array.spec_length = type.spec_length
-    return array
+    return type
 
 
 def lower_vectors(module: Module, variables: list[Variable]) -> None:
@@ -83,6 +82,13 @@ class _VectorLowering(Lowering):
         for index, value in enumerate(path_operands(op)):
             b.store(ref, [*path, word(index)], [value])
         return [b.load(ref, [*path, word(n)], x.type)[0] for n, x in enumerate(op.results)]
+
+
+def exchange_floats_as_bits(module: Module) -> None:
+    exchanges = [op for op in walk(module.entry.body) if op.info is ops.ATOMIC_COMPARE_EXCHANGE]
+    of_floats = [op for op in exchanges if op.type.is_float]
+    if of_floats:
+        lower_float_compare_exchange(module, of_floats)
 
 
 def separate_counters(module: Module) -> None:
@@ -160,3 +166,13 @@ def has_levels(ref: Value) -> bool:
 def compared_images(module: Module) -> set[Variable]:
     accesses = [op for op in walk(module.entry.body) if is_image_access(op)]
     return {variable_of(op.args[0]) for op in accesses if image_operands(op).compare}
+
+
+def effects_on_variables(module: Module) -> dict[Variable, int]:
+    """For each variable that is accessed, the effects of all its accesses."""
+    effects: dict[Variable, int] = {}
+    for op in walk(module.entry.body):
+        variable = accessed_variable(op)
+        if variable is not None:
+            effects[variable] = effects.get(variable, 0) | op.info.flags
+    return effects

@@ -22,6 +22,7 @@ class Request:
         self.is_wanted = wanted is not None
         self.slot = wanted or Binding(0, 0)
         self.count = variable.resource_count() or _UNBOUNDED
+        self.may_share = False  # it keeps the slot that it wants, whoever else has that
 
 
 def assign_slots(requests: list[Request], has_spaces: bool, diagnostics: Diagnostics) -> None:
@@ -31,7 +32,8 @@ def assign_slots(requests: list[Request], has_spaces: bool, diagnostics: Diagnos
     for request in sorted(requests, key=lambda each: not has_spaces and each.slot.space > 0):
         slot = request.slot = Binding(request.slot.space * int(has_spaces), request.slot.index)
         ranges = taken.setdefault((request.kind, slot.space), [])
-        if request.is_wanted and _first_free(ranges, slot.index, request.count) == slot.index:
+        is_free = request.may_share or _first_free(ranges, slot.index, request.count) == slot.index
+        if request.is_wanted and is_free:
             ranges.append((slot.index, slot.index + request.count))
         else:
             displaced.append(request)

@@ -71,15 +71,17 @@ class Spelling:
 
     # Values
 
+    def construct(self, value: Expr, type: Type, sign: int, count: int) -> Expr:
+        """A conversion, or a vector of one scalar."""
+        return Expr(f"{self.type_name(type, sign, count)}({value.text})", type, sign, count)
+
     def cast(self, value: Expr, type: Type, sign: int) -> Expr:
         if value.type is type and (value.sign == sign or not is_integer(type)):
             return value
-        name = self.type_name(type, sign, value.count)
-        return Expr(f"{name}({value.text})", type, sign, value.count)
+        return self.construct(value, type, sign, value.count)
 
     def splat(self, value: Expr, count: int) -> Expr:
-        name = self.type_name(value.type, value.sign, count)
-        return Expr(f"{name}({value.text})", value.type, value.sign, count)
+        return self.construct(value, value.type, value.sign, count)
 
     def number(self, type: Type, bits: int, sign: int) -> Expr:
         """The literal with this encoding."""

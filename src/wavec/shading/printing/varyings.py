@@ -61,20 +61,19 @@ def leaves_of(type: MemoryType) -> list[tuple[list[int], MemoryType]]:
     return [([index, *path], leaf) for index in range(type.length) for path, leaf in inner]
 
 
-def stage_through(module: Module, variables: list[Variable], parts: list[Variable]) -> None:
-    """Make varyings private copies of `parts`, which have the same scalars in other shapes."""
+def stage_through(module: Module, variable: Variable, parts: list[Variable]) -> None:
+    """Make a varying a private copy of `parts`, which have the same scalars in other shapes."""
     for op in walk(module.entry.body):
-        if accessed_variable(op) in variables and not op.info.flags & (ops.READS | ops.WRITES):
+        if accessed_variable(op) is variable and not op.info.flags & (ops.READS | ops.WRITES):
             raise error_at(op.location, "interpolating an array or a matrix is not supported")
-    if variables[0].space == INPUT:
-        module.entry.body.regions[0].ops[:0] = _copy(parts, variables)
+    if variable.space == INPUT:
+        module.entry.body.regions[0].ops[:0] = _copy(parts, [variable])
     else:
         for ops_before in _before_returns(module):
-            ops_before[-1:-1] = _copy(variables, parts)
-    position = module.variables.index(variables[0])
+            ops_before[-1:-1] = _copy([variable], parts)
+    position = module.variables.index(variable)
     module.variables[position:position] = parts
-    for variable in variables:
-        variable.name, variable.space, variable.varying = plain_name(variable), PRIVATE, None
+    variable.name, variable.space, variable.varying = plain_name(variable), PRIVATE, None
 
 
 def _copy(sources: list[Variable], targets: list[Variable]) -> list[Op]:
@@ -102,18 +101,6 @@ def _before_returns(module: Module) -> list[list[Op]]:
             if isinstance(last, Jump) and last.target is body:
                 found.append(region.ops)
     return found
-
-
-def merge_distances(module: Module) -> None:
-    """Direct3D's clip and cull distances are vectors. Make one array of each kind."""
-    for space in (INPUT, OUTPUT):
-        for builtin in ("clip_distance", "cull_distance"):
-            found = with_builtin(module, space, builtin)
-            if len(found) > 1 or any(not isinstance(x.content, ArrayType) for x in found):
-                found.sort(key=lambda variable: varying_of(variable).semantic_index)
-                count = sum([variable.content.scalar_count() for variable in found])
-                array = ArrayType(scalar_types(found[0].content)[0], count)
-                stage_through(module, found, [part_of(found[0], array, 0)])
 
 
 def rows_of(variable: Variable) -> list[Variable]:

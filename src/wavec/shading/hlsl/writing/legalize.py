@@ -112,7 +112,7 @@ def _lower_builtins(p: HlslPrinter) -> None:
             for variable in varyings.with_builtin(module, space, builtin):
                 array = variable.content
                 if isinstance(array, ArrayType):
-                    varyings.stage_through(module, [variable], varyings.rows_of(variable))
+                    varyings.stage_through(module, variable, varyings.rows_of(variable))
 
 
 def _fit(variable: Variable, content: MemoryType) -> Layout | None:

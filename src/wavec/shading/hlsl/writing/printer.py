@@ -80,9 +80,9 @@ class HlslPrinter(Printer):
             return f"{'column' if matrices[0].transposed else 'row'}_major {text}"
         return text
 
-    def splat(self, value: Expr, count: int) -> Expr:
-        name = self.type_name(value.type, value.sign, count)
-        return Expr(f"({name}){value.within(UNARY)}", value.type, value.sign, count, UNARY)
+    def construct(self, value: Expr, type: Type, sign: int, count: int) -> Expr:
+        text = f"({self.type_name(type, sign, count)}){value.within(UNARY)}"
+        return Expr(text, type, sign, count, UNARY)
 
     def typed(self, value: Expr) -> Expr:
         if value.text.lstrip("-").isdigit():

@@ -1,6 +1,8 @@
-"""Declares HLSL's resources, with Direct3D's registers and, where they differ, Vulkan's bindings."""
+"""Declares HLSL's resources, with Direct3D's registers and Vulkan's bindings."""
 
 from __future__ import annotations
+
+from typing import Final
 
 from wavec.ir import module as m
 from wavec.ir.layout import SUBPASS, ArrayType, ImageType, SamplerType, StructType
@@ -11,6 +13,11 @@ from wavec.shading.printing.document import struct_lines
 from wavec.shading.printing.layouts import Layout, in_memory_order
 from wavec.shading.printing.memory import compared_images, used_variables
 from wavec.shading.printing.slots import Request, assign_slots
+
+# Before 1.8, dxc does not define `__spirv__`. For Direct3D it ignores these attributes.
+_IF_VULKAN: Final = (
+    "#if defined(__spirv__) || (__DXC_VERSION_MAJOR == 1 && __DXC_VERSION_MINOR < 8)"
+)
 
 
 def vulkan_attribute(p: HlslPrinter, name: str, arguments: str) -> str:
@@ -26,7 +33,7 @@ def macro_definitions(p: HlslPrinter) -> list[str]:
         parameters = "(number, set)" if name == "binding" else "(value)"
         for_direct3d.append(f"#define VK_{name.upper()}{parameters}")
         for_vulkan.append(f"{for_direct3d[-1]} [[vk::{name}{parameters}]]")
-    return ["#ifdef __spirv__", *for_vulkan, "#else", *for_direct3d, "#endif"] if p.macros else []
+    return [_IF_VULKAN, *for_vulkan, "#else", *for_direct3d, "#endif"] if p.macros else []
 
 
 def declare_resources(p: HlslPrinter, layouts: dict[Variable, Layout]) -> list[list[str]]:
@@ -142,8 +149,9 @@ def _constants(p: HlslPrinter, variable: Variable, layout: Layout, slot: Binding
         p.roots[variable] = ""
         head = f"{_binding(p, variable, slot)}cbuffer {name}{_register(variable, slot)}"
         return struct_lines(head, members)
-    if variable.shape or (p.model > (5, 0) and variable.space == m.UNIFORM):
-        return _resource(p, variable, slot)
+    if variable.shape or p.model > (5, 0):
+        marks = [_IF_VULKAN, "[[vk::push_constant]]", "#endif"] if variable.space == m.PUSH else []
+        return marks + _resource(p, variable, slot)
     member = p.declaration(block, name)
     head = f"cbuffer {p.names.claim(name + '_buffer')}{_register(variable, slot)}"
     lines = struct_lines(_binding(p, variable, slot) + head, [member])

@@ -1,0 +1,1 @@
+"""Writes GLSL, for Vulkan and for OpenGL."""

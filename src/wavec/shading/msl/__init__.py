@@ -1,0 +1,1 @@
+"""Writes the Metal Shading Language."""
