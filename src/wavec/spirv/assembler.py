@@ -40,6 +40,7 @@ def literal_words(type: Type, bits: int, signed: bool = False) -> list[int]:
 class Assembler:
     def __init__(self, options: SpirvOptions) -> None:
         self.options = options
+        self.only_stored: set[Type] = set()  # see `narrow_types`
         major, minor = options.spirv_version
         if not major:
             major, minor = _NEWEST_SPIRV.get(options.vulkan_version, (1, 6))
@@ -165,7 +166,7 @@ class Assembler:
 
     def _require_width(self, type: Type) -> None:
         capabilities = _FLOAT_CAPABILITIES if type.is_float else _INTEGER_CAPABILITIES
-        if type.bits in capabilities:
+        if type.bits in capabilities and type not in self.only_stored:
             self.capability(capabilities[type.bits])
 
     def vector(self, element: int, count: int) -> int:

@@ -11,6 +11,7 @@ from wavec.spirv import enums as e
 from wavec.spirv import glsl_std as g
 from wavec.spirv import opcodes as o
 from wavec.spirv.emitter import Emitter
+from wavec.spirv.narrow_types import operands_of
 from wavec.spirv.vocabulary import BOOLEAN_INSTRUCTIONS, GLSL_INSTRUCTIONS, INSTRUCTIONS
 
 _CONTRACTIBLE: Final = {ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.FREM, ops.FMAD, ops.DOT}
@@ -37,7 +38,7 @@ def _instruction(out: Emitter, op: Op) -> int:
     if opcode:
         if args[0].type is BOOL:
             opcode = BOOLEAN_INSTRUCTIONS.get(info, opcode)
-        return asm.op(opcode, type, out.ids_of(args))
+        return asm.op(opcode, type, operands_of(out, op))
     instruction = GLSL_INSTRUCTIONS.get(info, 0)
     if instruction:
         return asm.glsl(instruction, type, out.ids_of(args))

@@ -8,7 +8,7 @@ from wavec.ir import ops
 from wavec.ir.access import accessed_type, path_indices, path_operands, variable_of
 from wavec.ir.layout import ArrayType, ImageType, ScalarType, VectorType
 from wavec.ir.module import COHERENT, COMPUTE, GROUP, IMAGE, ORDERED, STORAGE, Variable
-from wavec.ir.nodes import NON_UNIFORM, Const, Op, Value, word
+from wavec.ir.nodes import NON_UNIFORM, Const, Op, Result, Value, word
 from wavec.ir.types import F32, I32, I64
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
@@ -16,6 +16,7 @@ from wavec.spirv.declarations import sampled_type
 from wavec.spirv.emit_waves import require_waves
 from wavec.spirv.emitter import Emitter
 from wavec.spirv.interface import Declared
+from wavec.spirv.narrow_types import pack_narrow, unpack_narrow
 from wavec.spirv.vocabulary import ATOMICS, INTERPOLATIONS
 from wavec.support.diagnostics import error_at
 
@@ -104,7 +105,10 @@ def emit_load(out: Emitter, op: Op) -> None:
     loaded = asm.op(o.Load, stored_type, [pointer, *access])
     count = len(op.results)
     type = asm.vector(asm.scalar(op.results[0].type), count)
-    out.unpack(op, out.cast(loaded, stored_type, type), count)
+    if op.results[0].type in asm.only_stored and (count > 1 or stored_type != type):
+        unpack_narrow(out, op, loaded)
+    else:
+        out.unpack(op, out.cast(loaded, stored_type, type), count)
 
 
 def emit_store(out: Emitter, op: Op) -> None:
@@ -113,7 +117,11 @@ def emit_store(out: Emitter, op: Op) -> None:
     stored_type = _stored_type(out, op)
     values = path_operands(op)
     type = asm.vector(asm.scalar(values[0].type), len(values))
-    stored = out.cast(out.pack(values), type, stored_type)
+    is_direct = len(values) == 1 and stored_type == type and isinstance(values[0], (Op, Result))
+    if values[0].type in asm.only_stored and not is_direct:
+        stored = pack_narrow(out, values, stored_type)
+    else:
+        stored = out.cast(out.pack(values), type, stored_type)
     pointer = pointer_to(out, op.args[0], declared, _path(declared, op), stored_type)
     access = _access_operands(out, declared.variable, e.MemoryAccessMakePointerAvailable)
     asm.statement(o.Store, [pointer, stored, *access])

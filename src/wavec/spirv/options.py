@@ -22,4 +22,6 @@ class SpirvOptions:
         self.hlsl_names = True  # name types and varyings as DXC does; otherwise as the source did
         self.preserve_bindings = False  # keep resources that nothing uses
         self.preserve_interface = False  # keep stage inputs that nothing uses
+        # Declare no arithmetic on an 8-bit or 16-bit type that is only stored and converted.
+        self.storage_only_types = False
         self.max_id = 0x3FFFFF  # the largest id bound, from SPIR-V's universal limits

@@ -14,6 +14,7 @@ from wavec.spirv.assembler import V1_6, Assembler, string_words
 from wavec.spirv.emit_control import BodyWriter
 from wavec.spirv.emitter import Emitter
 from wavec.spirv.legalize import legalize
+from wavec.spirv.narrow_types import only_stored
 from wavec.spirv.options import SpirvOptions
 from wavec.spirv.vocabulary import EXECUTION_MODELS
 from wavec.support.diagnostics import Diagnostics, error_at
@@ -33,7 +34,10 @@ def write_spirv(module: Module, options: SpirvOptions, diagnostics: Diagnostics)
         message = "a SPIR-V entry point can have no parameters and no result"
         raise error_at(entry.body.location, message)
     asm = Assembler(options)
-    out = Emitter(module, asm, legalize(module, asm, diagnostics))
+    usage = legalize(module, asm, diagnostics)
+    if options.storage_only_types:
+        asm.only_stored = only_stored(module)
+    out = Emitter(module, asm, usage)
     function = asm.new_id()
     for constant in module.spec_constants:
         out.id(constant)

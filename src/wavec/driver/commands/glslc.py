@@ -87,6 +87,7 @@ def _configure(arguments: Arguments, stage: str) -> Compilation:
         arguments.choice("--target-spv", _SPIRV_VERSIONS), (0, 0)
     )
     spirv.maximal_reconvergence = False  # it needs a device extension, so only the source can ask
+    spirv.storage_only_types = True
     spirv.debug_lines = arguments.has("-g")
     spirv.preserve_interface = compilation.level == "0"
     spirv.preserve_bindings = compilation.level == "0" or arguments.has("-fpreserve-bindings")

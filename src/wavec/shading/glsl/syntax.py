@@ -51,7 +51,7 @@ QUALIFIERS: Final = {
 
 def spell_qualifier(bits: int) -> str:
     """The word for one of these bits."""
-    return [word for word, bit in QUALIFIERS.items() if bit & bits][0]  # noqa: RUF015
+    return next(word for word, bit in QUALIFIERS.items() if bit & bits)
 
 
 class InterfaceBlock(Declaration):

@@ -164,13 +164,15 @@ class Resources:
         traits = 0 if variable.space == ir.STORAGE else tree.HARMLESS
         if source.instance:
             var = Object(source.instance, record, source.location, source.qualifiers, tree.BOUND)
-            ctx.declare(var).place, var.traits = whole, traits
+            var.place, var.traits = whole, traits
+            ctx.declare(var)
             return
         variable.traits |= ir.ANONYMOUS
         for index, member in enumerate(record.members):
             qualifiers = source.qualifiers | member.qualifiers
             var = Object(member.name, member.type, member.location, qualifiers, tree.BOUND)
-            ctx.declare(var).place, var.traits = whole.member(index), traits
+            var.place, var.traits = whole.member(index), traits
+            ctx.declare(var)
 
     def _lay_out(
         self, source: syntax.InterfaceBlock, record: Record, layout: Layout, is_push: bool

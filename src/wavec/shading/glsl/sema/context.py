@@ -180,7 +180,9 @@ def require_data(location: Location, type: Type, what: str) -> None:
     """Refuse a type that cannot be copied."""
     if isinstance(type, Numeric):
         return
-    if type.has_resources or not type.count or is_unsized(type):
+    if is_unsized(type):
+        raise error_at(location, f"{what} needs a size, which {spell(type)} leaves out")
+    if type.has_resources or not type.count:
         raise error_at(location, f"{what} cannot have the type {spell(type)}")
     if type.count > MAX_VALUE_SCALARS:
         raise fatal_at(location, f"{what} has more than the limit of {MAX_VALUE_SCALARS} scalars")

@@ -1,0 +1,64 @@
+"""Whole GLSL programs, judged against what glslc makes of them."""
+
+import random
+import struct
+from pathlib import Path
+
+import pytest
+from oracles.offload_format import Buffer, Pipeline, Resource
+
+import wavec
+
+HERE = Path(__file__).parent
+PROGRAMS = sorted(HERE.glob("programs/*.comp"))
+STAGES = sorted(HERE.glob("stages/*"))
+ROW = 512  # words of output for each thread
+FLAGS = ["--target-env=vulkan1.2"]
+
+
+def results(lavapipe, module):
+    numbers = random.Random(1)
+    # No word is a NaN, whose bits a driver may change.
+    words = [numbers.getrandbits(numbers.choice([3, 12, 32])) & ~(1 << 23) for _ in range(256)]
+    data = struct.pack("<256I", *words)
+    buffers = {
+        "In": Buffer("In", "UInt32", [data], stride=4),
+        "Out": Buffer("Out", "UInt32", [bytes(16 * ROW * 4)], stride=4),
+    }
+    resources = [Resource(name, "RWStructuredBuffer", 0, n) for n, name in enumerate(buffers)]
+    pipeline = Pipeline("main", buffers, resources, push_constants=data[:64])
+    values = [("<I", 3), ("<i", 2), ("<I", 1), ("<f", 0.25)]
+    pipeline.spec_constants = {n: struct.pack(*value) for n, value in enumerate(values)}
+    output = lavapipe.execute(module, pipeline)["Out"].blocks[0]
+    return {
+        divmod(n, ROW): word for n, (word,) in enumerate(struct.iter_unpack("<I", output)) if word
+    }
+
+
+@pytest.fixture
+def both(cli, tool, tmp_path):
+    """`both(path, *flags)` gives the paths of wavec's module and of glslc's."""
+
+    def compile_both(path, *flags):
+        ours, theirs = tmp_path / "ours.spv", tmp_path / "theirs.spv"
+        done = cli("glslc", *FLAGS, *flags, path, "-o", ours)
+        assert done.status == 0, done.err
+        tool("glslc")(*FLAGS, path, "-o", theirs)
+        return ours, theirs
+
+    return compile_both
+
+
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+def test_a_driver_gets_the_results_of_glslcs_module(path, both, lavapipe):
+    ours, theirs = [results(lavapipe, module.read_bytes()) for module in both(path, "-O")]
+    assert theirs
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("path", STAGES, ids=lambda path: path.name)
+def test_each_stage_behaves_as_glslcs_module(path, both, spirv_val):
+    ours, theirs = both(path, "-O")
+    spirv_val(ours.read_bytes(), "vulkan1.2")
+    verdict = wavec.check(wavec.load(theirs), wavec.load(ours), wave_size=8)
+    assert verdict, str(verdict)
