@@ -184,3 +184,11 @@ def test_the_plugin_loads_no_compiler():
     code = "import sys, wavec.driver.pytest_plugin; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "yaml", "wavec.ir", "wavec.run"} & set(loaded)
+
+
+def test_a_pipeline_must_bind_what_is_used(cli):
+    cli("check", "a.hlsl", "b.hlsl", "--witness", "w.yaml")
+    Path("c.hlsl").write_text(compute("Out[t] = 1;"))
+    done = cli("check", "c.hlsl", "c.hlsl", "--pipeline", "w.yaml")
+    assert done.status == 2
+    assert "the pipeline has nothing for 'Out'" in done.err

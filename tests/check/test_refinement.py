@@ -190,3 +190,43 @@ def test_wavec_agrees_with_itself(case_file, format):
     shader = wavec.loads(source, profile="cs_6_6")
     verdict = check(shader, shader.compile(format))
     assert verdict, str(verdict)
+
+
+def glsl(declarations, body):
+    text = f"#version 450\n{declarations}\nvoid main() {{ {body} }}"
+    return wavec.loads(text, name="shader.comp")
+
+
+def test_a_long_fixed_array_is_sized_to_what_is_touched():
+    block = "layout(binding = 0) buffer B { uint n; uint data[400000]; };"
+    verdict = check(glsl(block, "data[70] = n;"), glsl(block, "data[70] = n + 1;"))
+    assert "data[70] is 0 in A, and 1 in B" in str(verdict)
+    assert len(verdict.witness) < 2000
+
+
+def test_an_image_has_only_the_channels_of_its_format():
+    image = "layout(binding = 0, r32i) uniform iimage2D I;"
+    assert check(*(glsl(image, f"imageStore(I, ivec2(1), ivec4(7, {n}, 0, 0));") for n in (1, 2)))
+
+
+def test_explains_a_sample_that_sank_into_a_branch():
+    a = "float4 c = T.Sample(S, uv); if (uv.x > 1) return c; return 0;"
+    b = "if (uv.x > 1) return T.Sample(S, uv); return 0;"
+    verdict = check(*(pixel(body, "Texture2D T; SamplerState S;") for body in (a, b)))
+    assert "The runs first part at Sample" in str(verdict)
+
+
+def test_dxc_may_expand_inexact_functions(dxc):
+    body = "Out[t] = atan2(In[t], In[t + 1]); Out[8 + t] = fmod(-99.99, 3.0); Out[16] = log(5.0);"
+    source = compute(body, type="float")
+    verdict = check(
+        wavec.loads(source, flags=["-Gis"]), dxc.compile(source, "-T", "cs_6_0", "-Gis")
+    )
+    assert verdict, str(verdict)
+
+
+def test_robust_access_is_assumed_where_nothing_else_runs():
+    source = compute("if (T[int2(t - 1, 0)] > 1) Out[t] = 1;", "Texture2D<float> T;")
+    verdict = check(source, wavec.loads(source).compile("spirv"))
+    assert verdict
+    assert "robust access was assumed" in str(verdict)

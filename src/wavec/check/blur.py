@@ -63,8 +63,10 @@ def _blurred(op: Op, random: Random, seed: int) -> Op:
         if not op.type.is_float:  # a packed half, which may be rounded either way
             bits = int(result)
             return bits if half_value(bits) == operands[0] else bits + sign & 0xFFFF
-        if not is_finite and not is_precise:
+        if (not is_finite and not is_precise) or _is_unspecified(info, operands):
             return math.nan if sign > 0 else rounded(type, random.random())
+        if info is ops.FREM:  # often made of a division, whose error grows with the dividend
+            return exact(type, rounded(type, operands[0] * (1 + sign * EPSILON[type])), operands[1])
         if result == 0:
             return result if is_precise else 0.0 * sign
         if info in _CHOOSES or (info in _ROUNDS and _fits(type, result, exact(F64, *operands))):
@@ -74,6 +76,12 @@ def _blurred(op: Op, random: Random, seed: int) -> Op:
 
     blurred = ops.OpInfo(info.name, info.signature, info.flags, evaluate)
     return Op(blurred, op.type, op.args, op.location)
+
+
+def _is_unspecified(info: ops.OpInfo, operands: tuple[float, ...]) -> bool:
+    if info is ops.POW:
+        return operands[0] < 0 or operands[0] == 0 >= operands[1]
+    return info is ops.ATAN2 and not any(operands)
 
 
 def _fits(type: Type, result: Number, wide: Number | None) -> bool:

@@ -11,15 +11,14 @@ from typing import Final
 from wavec.check.blur import EPSILON, is_loose
 from wavec.check.cells import Cell, MemoryCell, differing_cells, refines, show
 from wavec.check.exploring import Trial
+from wavec.check.monitor import is_stray_write
 from wavec.check.pairing import Pairing
 from wavec.check.sides import BlurredSide, Execution, Side, buffers_of, copy_case
-from wavec.ir import ops
 from wavec.ir.nodes import PRECISE
 from wavec.ir.types import F16, F32, F64
 from wavec.run.dispatch import (
     DEFAULT_BUDGET,
     DIVERGENT_INDEX,
-    OUT_OF_BOUNDS,
     OVER_BUDGET,
     UNDEFINED_OUTPUT,
     Dispatch,
@@ -93,8 +92,7 @@ class Judge:
         """Undefined behaviour that only B has, though it did no harm on the interpreter."""
         allowed = {UNDEFINED_OUTPUT, *(kind for _, kind in trial.monitor.findings)}
         for finding in other.findings:
-            is_stray_write = finding.kind == OUT_OF_BOUNDS and finding.op.info.flags & ops.WRITES
-            counts = self._is_strict or is_stray_write or finding.kind == DIVERGENT_INDEX
+            counts = self._is_strict or is_stray_write(finding) or finding.kind == DIVERGENT_INDEX
             if counts and not finding.is_defined and finding.kind not in allowed:
                 runs = self._blurred_runs(trial)
                 if not any(finding.kind == each.kind for run in runs for each in run.findings):

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from math import prod
 from typing import Final
 
 from wavec.check.inputs import Freedom, Generator
-from wavec.check.monitor import SPLIT, Feature, Monitor
+from wavec.check.monitor import SPLIT, Feature, Monitor, is_stray_write
 from wavec.check.pools import STYLES
 from wavec.check.races import Moment
 from wavec.check.sides import Execution, Side, copy_case
@@ -23,8 +24,8 @@ DEFAULT_EFFORT: Final = 3_000_000  # in lane-steps, of the first side
 _EVENT_COST: Final = 12
 _FIRST_BUDGET: Final = 1_000_000  # in lane-steps, of one run
 _LONG_BUDGET: Final = 20_000_000
-_LEAST_INPUTS: Final = 4  # which are tried whatever they cost
-_STUBBORN_INPUTS: Final = 16  # likewise, while none has counted
+_LEAST_INPUTS: Final = 4  # for which the effort may be overrun
+_OVERTIME: Final = 3  # times the effort
 _ENOUGH_INPUTS: Final = 96  # if they took every arm
 _MOST_INPUTS: Final = 400
 _MOST_GROWTHS: Final = 6
@@ -70,8 +71,9 @@ class Trial:
             return RACES
         for finding in self.monitor.findings.values():
             if finding.kind == kinds.OUT_OF_BOUNDS:
-                writes = finding.op.info.flags & ops.WRITES
-                if other_is_robust if finding.is_defined else not writes:
+                is_robust = finding.is_defined and other_is_robust
+                is_zero_in_a = finding.is_defined and not finding.op.info.flags & ops.WRITES
+                if is_robust or not (is_zero_in_a or is_stray_write(finding)):
                     continue
             if finding.kind in _EXCUSES:
                 return _EXCUSES[finding.kind]
@@ -84,6 +86,7 @@ class Coverage:
     discarded: Counter[str] = field(default_factory=Counter)
     wave_sizes: set[int] = field(default_factory=set)
     features: set[Feature] = field(default_factory=set)
+    left_a_resource: bool = False  # on an input that was discarded
     arms: list[Feature] = field(default_factory=list)  # all that there are
 
     def missed_arms(self) -> list[Feature]:
@@ -130,6 +133,8 @@ class Explorer:
         ]
         self._generator = Generator(self.side, sides, freedom, settings.seed)
         self._corpus: list[Trial] = []
+        self._progress = 0.0
+        self._pace = 0.0  # the progress that each group makes
 
     def trials(self) -> Iterator[Trial]:
         """Each trial is to be given to `count` before the next is asked for."""
@@ -140,7 +145,7 @@ class Explorer:
         for number in range(most):
             if self._is_done(number):
                 return
-            self.settings.on_progress(max(self.side.effort / self.settings.effort, number / most))
+            self._progress = max(self.side.effort / self.settings.effort, number / most)
             case = self._next_case(number)
             case.budget = min(self._budget(number) // self.side.step_cost(case), DEFAULT_BUDGET)
             try:
@@ -159,9 +164,10 @@ class Explorer:
 
     def _trial(self, case: Dispatch, poisoned: set[Moment]) -> Trial:
         may_alias = self.freedom.aliasing or self.settings.pipeline is not None
-        monitor = Monitor(may_alias, poisoned)
+        monitor = Monitor(may_alias, poisoned, self._report_progress)
         execution = self.side.run(case, monitor)
         self.side.effort += monitor.events * _EVENT_COST
+        self.side.effort += sum(buffer.size for buffer in execution.buffers.values()) // 4
         return Trial(case, execution, monitor)
 
     def at_size(self, case: Dispatch, wave_size: int) -> Trial:
@@ -174,6 +180,7 @@ class Explorer:
         coverage = self.coverage
         if excuse:
             coverage.discarded[excuse] += 1
+            coverage.left_a_resource |= bool(trial.monitor.needs)
             return False
         coverage.inputs += 1
         coverage.wave_sizes.add(trial.case.wave_size)
@@ -183,12 +190,16 @@ class Explorer:
             self._corpus.append(trial)
         return is_new
 
+    def _report_progress(self) -> None:
+        self.settings.on_progress(self._progress)
+        self._progress += self._pace
+
     def _given_trials(self, given: Dispatch) -> Iterator[Trial]:
-        sizes = self.freedom.wave_sizes
+        sizes, groups = self.freedom.wave_sizes, max(prod(given.groups), 1)
         for number, size in enumerate(sizes):
-            if number and self.side.effort > _LEAST_INPUTS * self.settings.effort:
+            if number and self.side.effort > _OVERTIME * self.settings.effort:
                 return
-            self.settings.on_progress(number / len(sizes))
+            self._progress, self._pace = number / len(sizes), 1 / (len(sizes) * groups)
             yield self.at_size(given, size)
 
     def _budget(self, number: int) -> int:
@@ -200,8 +211,8 @@ class Explorer:
 
     def _is_done(self, tried: int) -> bool:
         coverage, spent = self.coverage, self.side.effort / self.settings.effort
-        if coverage.inputs < _LEAST_INPUTS and tried < _STUBBORN_INPUTS:
-            return spent > (4 if coverage.inputs else 8) and tried >= _LEAST_INPUTS
+        if coverage.inputs < _LEAST_INPUTS:
+            return spent > _OVERTIME and tried >= (2 if coverage.inputs else _LEAST_INPUTS)
         return spent >= 1 or (coverage.inputs >= _ENOUGH_INPUTS and not coverage.missed_arms())
 
     def _next_case(self, number: int) -> Dispatch:

@@ -11,6 +11,7 @@ from typing import Final
 from wavec.ir import ops
 from wavec.ir.access import byte_address, variable_of
 from wavec.ir.layout import (
+    BUFFER,
     FLOAT,
     UNSIGNED,
     ArrayType,
@@ -26,10 +27,13 @@ from wavec.ir.module import Variable
 from wavec.ir.nodes import Op, Value
 from wavec.ir.types import I32, Type
 from wavec.run.interface import plain_element
+from wavec.support.diagnostics import error_at
 
 WORD: Final = ScalarType(I32, UNSIGNED)
 
 _COMPONENTS: Final = "xyzw"
+_LONG_ARRAY: Final = 1 << 14  # scalars
+_MOST_FIELDS: Final = 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,10 +106,36 @@ def layout_of(variable: Variable) -> Layout:
     if isinstance(type, RawType):
         return Layout(element=[Field(0, WORD)], stride=WORD.size(), is_raw=True)
     if isinstance(type, ImageType):
-        return texel_layout(plain_element(type), type.components)
+        return texel_layout(plain_element(type), channels_of(type))
+    tail = _open_end(type)
+    count = type.scalar_count()
+    if tail is not None:
+        count += tail.element.scalar_count() - tail.scalar_count()
+    if count > _MOST_FIELDS:
+        message = f"'{variable.name}' has more than the {_MOST_FIELDS} scalars that can be checked"
+        raise error_at(variable.location, message)
     layout = Layout()
-    layout.head = list(_fields(type, 0, "", layout))
+    layout.head = list(_fields(type, 0, "", layout, tail))
     return layout
+
+
+def _open_end(type: MemoryType) -> ArrayType | None:
+    """The array that ends a block, if it has no length or a great one."""
+    while isinstance(type, StructType) and type.members:
+        type = type.members[-1].type
+    if isinstance(type, ArrayType) and (not type.length or type.scalar_count() > _LONG_ARRAY):
+        return type
+    return None
+
+
+def is_texture(variable: Variable | None) -> bool:
+    type = variable and variable.content
+    return isinstance(type, ImageType) and type.dimension != BUFFER
+
+
+def channels_of(type: ImageType) -> int:
+    """A declared format, such as `r32i`, may have fewer than the shader's type."""
+    return len(set(type.format) & set("rgba")) or type.components
 
 
 def texel_layout(scalar: ScalarType, channels: int) -> Layout:
@@ -114,8 +144,10 @@ def texel_layout(scalar: ScalarType, channels: int) -> Layout:
     return Layout(element=texel, stride=channels * scalar.size())
 
 
-def _fields(type: MemoryType, offset: int, name: str, layout: Layout) -> Iterator[Field]:
-    """The fixed fields. An array of unknown length is recorded in `layout` instead."""
+def _fields(
+    type: MemoryType, offset: int, name: str, layout: Layout, tail: ArrayType | None
+) -> Iterator[Field]:
+    """The fixed fields. The array `tail` is recorded in `layout` instead."""
     if isinstance(type, ScalarType):
         yield Field(offset, type, name)
     elif isinstance(type, VectorType):
@@ -129,12 +161,18 @@ def _fields(type: MemoryType, offset: int, name: str, layout: Layout) -> Iterato
     elif isinstance(type, StructType):
         for position, member in enumerate(type.members):
             inner = f"{name}.{member.name or position}"
-            yield from _fields(member.type, offset + member.offset, inner, layout)
-    elif isinstance(type, ArrayType) and type.length:
+            yield from _fields(
+                member.type,
+                offset + member.offset,
+                inner,
+                layout,
+                tail if member is type.members[-1] else None,
+            )
+    elif isinstance(type, ArrayType) and type is not tail:
         for i in range(type.length):
-            yield from _fields(type.element, offset + i * type.stride, f"{name}[{i}]", layout)
+            yield from _fields(type.element, offset + i * type.stride, f"{name}[{i}]", layout, None)
     elif isinstance(type, ArrayType):
-        layout.element = list(_fields(type.element, 0, "", layout))
+        layout.element = list(_fields(type.element, 0, "", layout, None))
         layout.start, layout.array_name = offset, name
         layout.stride = type.stride or type.element.size()
 

@@ -29,6 +29,7 @@ from wavec.ir.module import GROUP
 from wavec.ir.nodes import Op
 from wavec.run import dispatch as findings
 from wavec.run.dispatch import Finding
+from wavec.run.interpreter.program import UNSET as NEVER_STORED
 from wavec.run.values import Undefined
 
 # `Hazard.kind`. docs/checking.md promises them.
@@ -215,7 +216,7 @@ def _output_signs(side: Side, trial: Trial) -> Iterator[_Sign]:
         stores = [op for op in side.ops if op.info is ops.STORE and op.args[0] is variable]
         for invocation, row in enumerate(rows if stores else []):
             for value in [] if invocation in trial.execution.discarded else row:
-                if isinstance(value, Undefined) and value.op is not None:
+                if isinstance(value, Undefined) and (value.op or value.reason != NEVER_STORED):
                     who = f"{side.module.stage} {invocation}"
                     message = f"{who} gives an undefined value for '{variable.name}'"
                     yield from _undefined_signs(value, message, stores[-1])

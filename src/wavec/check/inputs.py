@@ -12,7 +12,16 @@ from typing import Final
 import numpy as np
 
 from wavec.check import pools
-from wavec.check.fields import WORD, Field, Layout, Readings, layout_of, scalar_of
+from wavec.check.fields import (
+    WORD,
+    Field,
+    Layout,
+    Readings,
+    channels_of,
+    is_texture,
+    layout_of,
+    scalar_of,
+)
 from wavec.check.pools import STYLES, Pools
 from wavec.check.sides import Side, Slot, buffer_of, buffers_of, copy_case, with_data
 from wavec.ir import layout as types
@@ -119,14 +128,14 @@ class Generator:
             resource = case.resources.get(variable, {}).get(index)
             if resource is None:
                 missing.append((variable, index))
-            elif _is_texture(variable):
+            elif is_texture(variable):
                 textures.append(variable)
             elif (buffer := buffer_of(resource)) is not None and size > buffer.size:
                 larger[buffer] = self._extended(variable, larger.get(buffer, buffer), size)
         new, changed = copy_case(case, larger), bool(larger)
         for variable, bound in new.resources.items():
             for image in bound.values():
-                if isinstance(image, Image) and not _is_texture(variable):
+                if isinstance(image, Image) and not is_texture(variable):
                     image.width = image.buffer.size // image.texel_size()
         for variable in dict.fromkeys(textures):
             if self._scales.get(variable, 1) < _MAX_TEXTURE_SCALE:
@@ -163,8 +172,8 @@ class Generator:
         type, layout = variable.content, self._layouts[variable]
         if variable.space == SAMPLER:
             return self._sampler if self.freedom.one_sampler else self._new_sampler()
-        elements = max(self._threads, 8)
-        size = max(layout.size_for(elements), self._sizes.get(variable, 0), type.size())
+        elements = min(max(self._threads, 8), layout.elements_in(MAX_BUFFER_BYTES) or 1)
+        size = max(layout.size_for(elements), self._sizes.get(variable, 0))
         if layout.is_raw and type.size():
             size = type.size()
         if not isinstance(type, ImageType):
@@ -173,8 +182,8 @@ class Generator:
                 buffer.counter = elements if variable.traits & CONSUME else self.random.randrange(3)
             self._fill(variable, buffer, style)
             return buffer
-        image = Image(Buffer(b""), plain_element(type), type.components, size // layout.stride)
-        if _is_texture(variable):
+        image = Image(Buffer(b""), plain_element(type), channels_of(type), size // layout.stride)
+        if is_texture(variable):
             self._shape(image, variable, type)
         image.buffer = Buffer(bytearray(image.level_offset(image.levels)))
         image.sampler = self._sampler if self.freedom.one_sampler else self._new_sampler()
@@ -318,10 +327,6 @@ class Generator:
             first = self.random.choice(written)
             second = self.random.choice([other for other in buffers if other is not first])
             case.bind(second, case.resources[first][0])
-
-
-def _is_texture(variable: Variable) -> bool:
-    return isinstance(variable.content, ImageType) and variable.content.dimension != types.BUFFER
 
 
 def _is_drawn(variable: Variable, stage: str) -> bool:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
+from wavec.check.fields import is_texture
 from wavec.check.inputs import MAX_BUFFER_BYTES
 from wavec.check.races import Moment, RaceDetector
 from wavec.check.sides import Slot
@@ -27,7 +29,9 @@ _ABSURD_SIZE: Final = 1 << 31
 
 
 class Monitor(Observer):
-    def __init__(self, may_alias: bool, poisoned: set[Moment]) -> None:
+    def __init__(
+        self, may_alias: bool, poisoned: set[Moment], on_group: Callable[[], None]
+    ) -> None:
         self.features: set[Feature] = set()
         self.findings: dict[tuple[Op, str], Finding] = {}
         self.needs: dict[Slot, int] = {}  # sizes; 0 for a missing resource or a larger texture
@@ -37,10 +41,12 @@ class Monitor(Observer):
         self.has_atomics = False
         self.events = 0
         self._may_alias = may_alias
+        self._on_group = on_group
         self._entered: dict[tuple[Wave, Op], int] = {}
 
     def group(self, waves: list[Wave]) -> None:
         self.races.start_group()
+        self._on_group()
 
     def wave_operation(
         self,
@@ -94,6 +100,12 @@ class Monitor(Observer):
             slot = (variable, finding.descriptor)
             if finding.size_needed <= MAX_BUFFER_BYTES and not finding.is_past_declared_end:
                 self.needs[slot] = max(finding.size_needed, self.needs.get(slot, 0))
+
+
+def is_stray_write(finding: Finding) -> bool:
+    """Every API drops a write outside a texture, and some drop one outside a buffer."""
+    is_write = finding.kind == OUT_OF_BOUNDS and bool(finding.op.info.flags & ops.WRITES)
+    return is_write and not is_texture(finding.variable)
 
 
 def is_absurd(finding: Finding) -> bool:

@@ -30,6 +30,23 @@ def compare(
         freedom = _freedom(a, b, pairing, settings)
     except Unpairable as reason:
         return Verdict(INCONCLUSIVE, [a, b], Coverage(), str(reason))
+    verdict = _search(a, b, pairing, freedom, settings)
+    coverage, modules = verdict.coverage, (a.module, b.module)
+    if coverage.inputs or not coverage.left_a_resource or all(m.robust for m in modules):
+        return verdict
+    # A filter that reads past an image's edge on every input is written for robust access.
+    robust = [Side(side.name, side.module) for side in (a, b)]
+    were_robust = [module.robust for module in modules]
+    a.module.robust = b.module.robust = True
+    try:
+        again = _search(robust[0], robust[1], pairing, freedom, settings)
+    finally:
+        a.module.robust, b.module.robust = were_robust
+    again.assumes_robustness = True
+    return again if again.coverage.inputs else verdict
+
+
+def _search(a: Side, b: Side, pairing: Pairing, freedom: Freedom, settings: Settings) -> Verdict:
     explorer, judge = Explorer([a, b], freedom, settings), Judge(a, b, pairing)
     verdict = Verdict(NO_DIFFERENCE, [a, b], explorer.coverage, pairing=pairing)
     for trial in explorer.trials():

@@ -89,6 +89,7 @@ class Verdict:
     pairing: Pairing | None = None
     difference: Difference | None = None
     hazards: list[Hazard] = field(default_factory=list)
+    assumes_robustness: bool = False
 
     def __bool__(self) -> bool:
         return self.status in (NO_DIFFERENCE, NO_HAZARD)
@@ -143,6 +144,8 @@ class Verdict:
             return []
         sizes = listed([str(size) for size in sorted(coverage.wave_sizes)])
         lines = [f"Tried {plural(coverage.inputs, 'input')}, in waves of {sizes}."]
+        if self.assumes_robustness:
+            lines.append("A leaves a resource on every input, so robust access was assumed.")
         if coverage.discarded:
             lines.append(f"Discarded {coverage.discarded.total()}: {coverage.excuses(subject)}.")
         if coverage.arms and self.difference is None:
@@ -175,6 +178,7 @@ class Verdict:
                 "arms": len(coverage.arms),
                 "arms_taken": len(coverage.arms) - len(coverage.missed_arms()),
                 "splits": coverage.splits(),
+                "assumes_robustness": self.assumes_robustness,
             },
             "difference": self.difference and _difference_json(self.difference),
             "hazards": [_hazard_json(hazard) for hazard in self.hazards],

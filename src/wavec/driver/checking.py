@@ -19,8 +19,9 @@ from wavec.driver.runtime import deep_recursion
 from wavec.driver.shader import Shader, open_shader
 from wavec.driver.streams import read_bytes
 from wavec.ir.module import Variable
-from wavec.run.dispatch import DEFAULT_WAVE_SIZE
+from wavec.run.dispatch import DEFAULT_WAVE_SIZE, Dispatch
 from wavec.run.engines import check_wave_size
+from wavec.run.interface import bindable_variables, used_variables
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline
 from wavec.run.pipeline.reading import read_pipeline
@@ -74,6 +75,7 @@ def check_inputs(
             file, compilation = opened[0]
             for_vulkan = _api_of(file, compilation)
             case = bind_pipeline(sides[0].module, pipeline, for_vulkan, DEFAULT_WAVE_SIZE)
+            _require_bound(sides[0], case)
             wave_size = settings.wave_size or pipeline.wave_size
             settings = replace(settings, pipeline=case, wave_size=wave_size)
         if len(sides) == 1:
@@ -104,7 +106,7 @@ def _sides(opened: list[Opened], pipeline: Pipeline | None) -> list[Side]:
 
 def side_of(file: Input, compilation: Compilation) -> Side:
     """Nothing is optimized: a check must not depend on wavec's own passes."""
-    compilation.source.checks_indices = True
+    compilation.source.for_checking = True
     return Side(file.path, compilation.read(file))
 
 
@@ -116,6 +118,14 @@ def _api_of(file: Input, compilation: Compilation) -> bool:
     """Whether the input has Vulkan's layouts and bindings."""
     fixed = file.format.for_vulkan
     return compilation.source.for_vulkan if fixed is None else fixed
+
+
+def _require_bound(side: Side, case: Dispatch) -> None:
+    """Otherwise all that depends on the resource is undefined, and would match anything."""
+    used = used_variables(side.module)
+    for variable in bindable_variables(side.module):
+        if variable in used and variable not in case.resources:
+            raise UsageError(f"the pipeline has nothing for '{variable.name}'")
 
 
 def _named(side: Side, name: str) -> Variable:

@@ -20,6 +20,7 @@ class Builder:
     def __init__(self, into: list[Op], folds: bool = True) -> None:
         self.ops = into
         self.folds = folds
+        self.unfolded = 0  # ops with these flags stay, even on constants
         self.location: Location | None = None  # given to each new op
         self.flags = 0  # likewise
         self.op_count = 0
@@ -38,7 +39,7 @@ class Builder:
 
     def op(self, info: OpInfo, type: Type, args: list[Value]) -> Value:
         """The one result of an operation. A constant goes last where the order is free."""
-        if self.folds:
+        if self.folds and not info.flags & self.unfolded:
             known = fold(info, type, args)
             if known is not None:
                 return known

@@ -57,8 +57,7 @@ class SourceOptions:
         self.row_major = False  # -Zpr
         self.strict_floats = False  # -Gis: every float operation is `precise`
         self.auto_binding_space = 0
-        # For the checker: a wild index into a vector or a matrix is seen as one into memory is.
-        self.checks_indices = False
+        self.for_checking = False  # see `ShaderBuilder.keep_doubts`
         self.root_signature_macro = ""  # -rootsig-define
         # Whether the source is read for Vulkan (-spirv): this defines `__spirv__`, and picks
         # the buffer layouts and the meaning of `[[vk::...]]`.

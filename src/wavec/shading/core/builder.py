@@ -36,11 +36,16 @@ class ShaderBuilder(SsaBuilder):
         self.choices: dict[Op, Resource] = {}  # handles whose variable is not known yet
         self.non_uniform: set[Value] = set()
         self.precise: list[Value] = []
-        self.checks_indices = False
+        self._checks_indices = False
+
+    def keep_doubts(self) -> None:
+        """For the checker: keep what shows that a result is inexact or undefined."""
+        self._checks_indices = True
+        self.unfolded = ops.INEXACT
 
     def check_index(self, index: Value, count: int) -> None:
         """Selects hide an index that is out of range, so index some memory with it too."""
-        if self.checks_indices:
+        if self._checks_indices:
             flags = Variable(
                 "vector or matrix", PRIVATE, ArrayType(ScalarType(BOOL, BOOLEAN), count)
             )

@@ -44,7 +44,8 @@ class Context:
         self.diagnostics = diagnostics
         self.module = Module(stage, Function("main"))
         self.builder = ShaderBuilder(self.module)
-        self.builder.checks_indices = options.checks_indices
+        if options.for_checking:
+            self.builder.keep_doubts()
         self.scopes: list[dict[str, Symbol]] = [{}]
         self.recorder = Recorder(tree.Footprint())
         self.routine: Routine | None = None

@@ -47,7 +47,8 @@ class Context:
         self.diagnostics = diagnostics
         self.scalars = WITH_16_BITS if options.enable_16bit_types else WITHOUT_16_BITS
         self.builder = ShaderBuilder(Module(COMPUTE, Function("")))
-        self.builder.checks_indices = options.checks_indices
+        if options.for_checking:
+            self.builder.keep_doubts()
         self.globals = Scope(None)
         self.at = Position(self.globals, tree.Footprint(), None)
         self.nesting = 0

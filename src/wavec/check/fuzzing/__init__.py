@@ -1,0 +1,1 @@
+"""Generating programs that are hard to compile and cheap to check."""

@@ -1,0 +1,94 @@
+"""Filling the holes of forms at random, from what is in scope."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from random import Random
+from typing import Final
+
+from wavec.check.fuzzing import forms
+
+INPUT_WORDS: Final = 32
+OWN_WORDS: Final = 8  # of the output, for each thread. The first half is scratch.
+
+_HOLE: Final = re.compile(r"\$([a-zA-Z])")
+_SMALL: Final = (0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 16, 31)
+_LARGE: Final = (0xFF, 0xFFFF, 0x1000000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0x9E3779B9)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What code may use and do at one place."""
+
+    places: tuple[str, ...]  # of type uint, with holes for their indices; they are the thread's own
+    flags: tuple[str, ...]
+    constants: tuple[str, ...]  # of type uint, and not to be changed
+    leave: str  # the statement that returns, or "" where none may
+    depth: int = 0
+    loops: int = 0
+    may_break: bool = False
+    may_continue: bool = False
+    has_waves: bool = True
+
+
+class Expressions:
+    def __init__(self, random: Random) -> None:
+        self._random = random
+        self._wave_share = random.choice((0.05, 0.15, 0.3))
+        self._depth = random.choice((1, 1, 2))
+        self._earlier: list[tuple[Scope, str, str]] = []
+
+    def fill(self, form: str, scope: Scope, depth: int | None = None) -> str:
+        """Besides the holes of `forms`, `$p` is a place, `$w` a wave operation and `$l` a leaf."""
+        left = self._depth if depth is None else depth
+        return _HOLE.sub(lambda hole: self._make(hole[1], scope, left), form)
+
+    def _make(self, hole: str, scope: Scope, depth: int) -> str:
+        choice = self._random.choice
+        if hole == "k":
+            return f"{choice(_SMALL)}u"
+        if hole == "p":
+            return self.fill(choice(scope.places), scope, 0)
+        if hole == "l":
+            return choice([name for name in (*scope.places, *scope.constants) if "$" not in name])
+        if hole == "w":
+            table = forms.WAVE if scope.has_waves else forms.ARITHMETIC
+            return self._compound("u", table, scope, 1)
+        if depth <= 0 or self._random.random() < 0.2:
+            return self._leaf(hole, scope)
+        is_wave = scope.has_waves and self._random.random() < self._wave_share
+        return self._compound(hole, forms.WAVE if is_wave else forms.ARITHMETIC, scope, depth)
+
+    def _compound(
+        self, type: str, table: dict[str, tuple[str, ...]], scope: Scope, depth: int
+    ) -> str:
+        """Sometimes an earlier one again, which tempts a compiler to reuse its value."""
+        if self._earlier and self._random.random() < 0.3:
+            other, other_type, text = self._random.choice(self._earlier)
+            if other_type == type and _sees(scope, other):
+                return text
+        form = self._random.choice(table[type])
+        is_cast = form.startswith(("uint($", "int($", "($v)"))
+        text = self.fill(form, scope, depth if is_cast and self._random.random() < 0.7 else depth - 1)
+        self._earlier = [*self._earlier[-7:], (scope, type, text)]
+        return text
+
+    def _leaf(self, type: str, scope: Scope) -> str:
+        choice, share = self._random.choice, self._random.random()
+        if type == "b" and share < 0.3:
+            return choice(scope.flags)
+        if type != "u":
+            return self.fill(choice(forms.CONVERSIONS[type]), scope, 0)
+        if share < 0.12:
+            return f"{choice(_SMALL if share < 0.08 else _LARGE)}u"
+        if share < 0.2:
+            return self.fill(f"In[$l & {INPUT_WORDS - 1}u]", scope)
+        return self.fill("$p" if share < 0.6 else "$l", scope)
+
+
+def _sees(scope: Scope, other: Scope) -> bool:
+    """Whether an expression of `other` is allowed in `scope` too."""
+    names = {*scope.places, *scope.flags, *scope.constants}
+    is_visible = names.issuperset((*other.places, *other.flags, *other.constants))
+    return is_visible and (scope.has_waves or not other.has_waves)

@@ -1,0 +1,187 @@
+"""The expressions that programs are made of, as HLSL with holes, and their spelling in GLSL.
+
+A hole is `$` and a type: `u` uint, `i` int, `b` bool, `f` float, `q` uint64_t or `v` uint2.
+`$k` is a small constant. Every form is defined for all operands and has no side effect: shifts
+are masked, divisors are positive, no int overflows, and floats are small enough to stay exact.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+ARITHMETIC: Final = {
+    "u": (
+        *(f"($u {operator} $u)" for operator in "+++--**&|^^"),
+        *(f"($u {operator} $k)" for operator in ("+", "-", "*", "&", "<<", ">>")),
+        "($u << ($u & 31u))",
+        "($u >> ($u & 31u))",
+        "($u / (($u & 7u) + 1u))",
+        "($u % (($u & 7u) + 1u))",
+        "($u / ($k + 1u))",
+        "($u % ($k + 1u))",
+        "(~$u)",
+        "($b ? $u : $u)",
+        "($b ? $u : $u)",
+        "min($u, $u)",
+        "max($u, $u)",
+        "uint($b)",
+        "uint($i)",
+        "uint($i)",
+        "uint(countbits($u))",
+        "uint(firstbithigh($u))",
+        "uint(firstbitlow($u))",
+        "reversebits($u)",
+        "uint($q)",
+        "uint($q >> 32u)",
+        "($v).x",
+        "($v).y",
+    ),
+    "i": (
+        "($i >> ($u & 31u))",
+        "($i >> $k)",
+        "($i / int(($u & 7u) + 1u))",
+        "($i / int($k + 1u))",
+        "(($i >> 2) - ($i >> 2))",
+        "abs($i >> 1)",
+        "sign($i)",
+        "min($i, $i)",
+        "max($i, $i)",
+        "($b ? $i : $i)",
+        "int(firstbithigh($i))",
+        "int($f)",
+        "int($f)",
+    ),
+    "b": (
+        *(f"($u {operator} $u)" for operator in ("==", "!=", "<", "<=", ">", ">=")),
+        *(f"($i {operator} $i)" for operator in ("<", ">=")),
+        *(f"(($u & 3u) {operator} ($u & 3u))" for operator in ("==", "!=", "<")),
+        *(f"($b {operator} $b)" for operator in ("&&", "&&", "||", "||", "!=")),
+        "(($u & 1u) == 0u)",
+        "(($u & 2u) != 0u)",
+        "($u < $k)",
+        "(!$b)",
+        "($f < $f)",
+        "($q < $q)",
+    ),
+    "f": (
+        "($f + $f)",
+        "($f - $f)",
+        "($f * float($u & 3u))",
+        "($f * 0.5f)",
+        "(-$f)",
+        "abs($f)",
+        "floor($f)",
+        "min($f, $f)",
+        "max($f, $f)",
+        "($b ? $f : $f)",
+    ),
+    "q": (
+        *(f"($q {operator} $q)" for operator in "+-*^"),
+        "($q << ($u & 63u))",
+        "($q >> ($u & 63u))",
+        "($b ? $q : $q)",
+    ),
+    "v": (*(f"($v {operator} $v)" for operator in "+*^"), "($v).yx", "min($v, $v)", "uint2($u, $u)"),
+}
+
+# Other types end in these, and so in the variables and constants of type uint.
+CONVERSIONS: Final = {
+    "i": ("int($u)", "int($u - 3u)"),
+    "b": ("(($u & 1u) != 0u)", "(($u & 3u) == 1u)", "($u > $k)", "($u < $u)"),
+    "f": ("float($u & 15u)", "float(int($u & 7u) - 3)"),
+    "q": ("uint64_t($u)", "((uint64_t($u) << 32u) | uint64_t($u))"),
+    "v": ("uint2($u, $k)",),
+}
+
+WAVE: Final = {
+    "u": (
+        *(f"WaveActive{name}($u)" for name in "Sum Sum Product Min Max BitAnd BitOr BitXor".split()),
+        "WavePrefixSum($u)",
+        "WavePrefixSum($u)",
+        "WavePrefixProduct($u)",
+        "WaveReadLaneFirst($u)",
+        "WaveReadLaneFirst($u)",
+        "WaveReadLaneAt($u, WaveActiveMax(WaveGetLaneIndex()))",
+        "WaveActiveCountBits($b)",
+        "WaveActiveCountBits(true)",
+        "WavePrefixCountBits($b)",
+        "WaveActiveBallot($b).x",
+        "WaveActiveBallot(true).x",
+        "WaveActiveBallot($b).y",
+        "WaveGetLaneIndex()",
+    ),
+    "i": ("WaveActiveMin($i)", "WaveActiveMax($i)", "WaveReadLaneFirst($i)"),
+    "b": (
+        "WaveActiveAnyTrue($b)",
+        "WaveActiveAllTrue($b)",
+        "WaveActiveAllEqual($u)",
+        "WaveIsFirstLane()",
+        "WaveIsFirstLane()",
+    ),
+    "f": ("WaveActiveSum(float($u & 7u))", "WaveActiveMax($f)", "WaveReadLaneFirst($f)"),
+    "q": ("WaveReadLaneFirst($q)",),
+    "v": ("WaveActiveSum($v)", "WaveReadLaneFirst($v)"),
+}
+
+# These need every lane of a quad.
+QUAD: Final = (
+    "QuadReadAcrossX($u)",
+    "QuadReadAcrossY($u)",
+    "QuadReadAcrossDiagonal($u)",
+    "QuadReadLaneAt($u, 2u)",
+)
+
+_GLSL_NAMES: Final = {
+    "uint2": "uvec2",
+    "static ": "",
+    "groupshared": "shared",
+    "countbits": "bitCount",
+    "firstbithigh": "findMSB",
+    "firstbitlow": "findLSB",
+    "reversebits": "bitfieldReverse",
+    "GroupMemoryBarrierWithGroupSync": "barrier",
+    "[unroll]": "[[unroll]]",
+    "[loop]": "[[dont_unroll]]",
+    "[branch]": "[[dont_flatten]]",
+    "Interlocked": "atomic",
+    "WaveActiveSum": "subgroupAdd",
+    "WaveActiveProduct": "subgroupMul",
+    "WaveActiveAnyTrue": "subgroupAny",
+    "WaveActiveAllTrue": "subgroupAll",
+    "WaveActiveCountBits": "countLanes",
+    "WaveActiveBit": "subgroup",
+    "WaveActive": "subgroup",
+    "WavePrefixSum": "subgroupExclusiveAdd",
+    "WavePrefixProduct": "subgroupExclusiveMul",
+    "WavePrefixCountBits": "countLanesBelow",
+    "WaveReadLaneFirst": "subgroupBroadcastFirst",
+    "WaveReadLaneAt": "subgroupShuffle",
+    "WaveIsFirstLane": "subgroupElect",
+    "WaveGetLaneIndex()": "gl_SubgroupInvocationID",
+    "QuadReadAcrossX": "subgroupQuadSwapHorizontal",
+    "QuadReadAcrossY": "subgroupQuadSwapVertical",
+    "QuadReadAcrossDiagonal": "subgroupQuadSwapDiagonal",
+    "QuadReadLaneAt": "subgroupQuadBroadcast",
+}
+_HLSL_NAME: Final = re.compile("|".join(map(re.escape, sorted(_GLSL_NAMES, key=len, reverse=True))))
+
+GLSL_PRELUDE: Final = """\
+#version 450
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#extension GL_KHR_shader_subgroup_quad : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#extension GL_KHR_shader_subgroup_vote : require
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_maximal_reconvergence : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#extension GL_EXT_shader_subgroup_extended_types_int64 : require
+#define countLanes(b) subgroupBallotBitCount(subgroupBallot(b))
+#define countLanesBelow(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
+"""
+
+
+def as_glsl(hlsl: str) -> str:
+    """For generated statements and declarations, which the languages otherwise share."""
+    return _HLSL_NAME.sub(lambda name: _GLSL_NAMES[name[0]], hlsl)

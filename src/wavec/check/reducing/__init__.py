@@ -1,0 +1,1 @@
+"""Shrinking source text while something stays true of it."""
