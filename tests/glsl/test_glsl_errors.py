@@ -103,7 +103,7 @@ REFUSED = {
     "#extension GL_KHR_cooperative_matrix : require": "GL_KHR_cooperative_matrix is not supported",
     "layout(buffer_reference) buffer R { int x; };": "buffer references are not supported",
     "coopmat<float, 3, 16, 16, 0> m;": "cooperative matrices ('coopmat') are not supported",
-    "layout(pixel_interlock_ordered) in;": "fragment shader interlock",
+    "layout(sample_interlock_ordered) in;": "an interlock for each sample",
     "layout(binding = 4) uniform sampler2D t[N];": "specialized number of resources",
 }
 INVALID = {

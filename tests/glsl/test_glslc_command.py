@@ -183,11 +183,18 @@ def test_storage_of_small_types_needs_no_arithmetic_on_them(listing):
         ("struct L { vec2 a; }; layout(location = 1) in L l[2];", "o.xy = l[i].a;", "Location 2"),
         ("layout(location = 0, index = 1) out vec4 p;", "p = vec4(i);", "Index 1"),
         ("layout(early_fragment_tests) in;", "gl_SampleMask[0] = i;", "EarlyFragmentTests"),
+        ("layout(binding = 0) buffer B { int n; };",
+         "beginInvocationInterlockARB(); n += i; endInvocationInterlockARB();", "InterlockOrdered"),
         ("", "precise float f = float(i) * i + 0.5; o.x = f;", "NoContraction"),
     ],
 )  # fmt: skip
 def test_features_of_fragment_shaders(declarations, statement, expected, listing):
-    extensions = ["EXT_nonuniform_qualifier", "ARB_sparse_texture2", "EXT_debug_printf"]
+    extensions = [
+        "EXT_nonuniform_qualifier",
+        "ARB_sparse_texture2",
+        "EXT_debug_printf",
+        "ARB_fragment_shader_interlock",
+    ]
     lines = [
         "#version 450",
         *[f"#extension GL_{name} : require" for name in extensions],

@@ -53,6 +53,7 @@ _FEATURES: Final = {
     "ARB_sparse_texture2": "sparse", "ARB_sparse_texture_clamp": "lod_clamp",
     "EXT_fragment_shader_barycentric": "barycentrics",
     "NV_fragment_shader_barycentric": "barycentrics",
+    "ARB_fragment_shader_interlock": "interlock",
     "EXT_multiview": "multiview", "EXT_device_group": "device_group",
     "EXT_fragment_shading_rate": "shading_rate", "ARB_shader_stencil_export": "stencil_export",
 }

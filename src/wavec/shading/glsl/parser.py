@@ -21,6 +21,7 @@ _REFUSED: Final = {
         ["coopmat", "fcoopmatNV", "icoopmatNV", "ucoopmatNV", "tensorLayoutNV", "tensorViewNV"],
         "cooperative matrices",
     ),
+    **dict.fromkeys(["sampler2DRect", "sampler2DRectShadow", "image2DRect"], "rectangle textures"),
     "coopvecNV": "cooperative vectors", "subroutine": "subroutines",
     "atomic_uint": "atomic counters", "accelerationStructureEXT": "ray queries",
     "rayQueryEXT": "ray queries", "pervertexEXT": "per-vertex inputs",

@@ -21,6 +21,7 @@ from wavec.support.diagnostics import error_at
 from wavec.support.source import Location
 
 _SPECIAL: Final = ("transpose", "outerProduct", "nonuniformEXT", "debugPrintfEXT", "controlBarrier")
+_INTERLOCKS: Final = ("beginInvocationInterlockARB", "endInvocationInterlockARB")
 
 
 def exists(name: str) -> bool:
@@ -64,6 +65,11 @@ def call(ctx: Context, location: Location, name: str, args: list[Expr]) -> Expr 
     if name == "debugPrintfEXT" and args:
         ctx.dialect.require("printf", location, f"'{name}'")
         return _print(location, args[0], args[1:])
+    if name in _INTERLOCKS and not args:  # the IR orders the whole shader's accesses
+        ctx.dialect.require("interlock", location, f"'{name}'")
+        _require(ctx, location, name, table.FRAGMENT)
+        ctx.is_interlocked = True
+        return tree.nothing(location)
     if (name, len(args)) in (("controlBarrier", 4), ("memoryBarrier", 3)):
         return atomics.scoped_barrier(ctx, location, args)
     return None

@@ -108,6 +108,9 @@ SCOPE_CONSTANTS: Final = {
 _LIMITS: Final = {
     "gl_MaxClipDistances": [8], "gl_MaxCullDistances": [8], "gl_MaxDrawBuffers": [8],
     "gl_MaxCombinedClipAndCullDistances": [8], "gl_MaxVertexAttribs": [16], "gl_MaxSamples": [4],
+    "gl_MaxTextureImageUnits": [16], "gl_MaxVertexTextureImageUnits": [16], "gl_MaxImageUnits": [8],
+    "gl_MaxCombinedTextureImageUnits": [80], "gl_MaxVaryingVectors": [15], "gl_MaxViewports": [16],
+    "gl_MaxVertexUniformVectors": [256], "gl_MaxFragmentUniformVectors": [256],
     "gl_MinProgramTexelOffset": [-8], "gl_MaxProgramTexelOffset": [7],
     "gl_MaxComputeWorkGroupSize": [1024, 1024, 64], "gl_MaxComputeWorkGroupCount": [65535] * 3,
 }

@@ -19,9 +19,10 @@ from wavec.support.source import Location
 _LARGEST: Final = {"x": 1024, "y": 1024, "z": 64}
 _QUADS: Final = "derivative_group_quadsnv derivative_group_quadskhr"
 _DERIVATIVES: Final = f"{_QUADS} derivative_group_linearnv derivative_group_linearkhr"
+_INTERLOCKS: Final = "pixel_interlock_ordered pixel_interlock_unordered"
 _ALLOWED: Final = {
     COMPUTE: " ".join([_DERIVATIVES, *[f"local_size_{a}= local_size_{a}_id=" for a in _LARGEST]]),
-    PIXEL: "early_fragment_tests",
+    PIXEL: f"early_fragment_tests {_INTERLOCKS}",
 }
 
 
@@ -38,6 +39,9 @@ class Modes:
         ctx.module.early_depth |= layout.has("early_fragment_tests")
         ctx.module.quad_grid |= bool(layout.choice(_QUADS))
         ctx.has_derivatives |= bool(layout.choice(_DERIVATIVES))
+        if layout.choice(_INTERLOCKS):
+            ctx.dialect.require("interlock", location, "an interlock")
+            ctx.is_interlocked = True
         for axis, largest in _LARGEST.items():
             name = f"local_size_{axis}"
             if not 0 < layout.number(name, 1) <= largest:

@@ -220,6 +220,8 @@ class Resources:
                     lowest[binding.space] = binding.index + 1
         free = 0  # Direct3D has no push constants, so they take a constant buffer's register
         for variable, binding in sorted(self._bound, key=_index):
+            if self._ctx.is_interlocked and variable.traits & ir.WRITABLE:
+                variable.traits |= ir.ORDERED
             variable.binding, variable.register = binding, Binding(binding.space, binding.index)
             if variable.space == ir.UNIFORM and not binding.space and binding.index <= free:
                 free = max(free, binding.index + variable.resource_count())

@@ -51,6 +51,7 @@ class Context:
         self.routine: Routine | None = None
         self.statics: list[tree.Var] = []
         self.has_derivatives = stage == PIXEL
+        self.is_interlocked = False
         self.has_float_precision = stage != PIXEL or not dialect.is_es
         self.non_uniform_uses = 0  # of variables that are declared `nonuniformEXT`
         self._folder = ExpressionLowering(ShaderBuilder(self.module))

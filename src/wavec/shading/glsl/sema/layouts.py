@@ -16,7 +16,7 @@ FORMATS: Final = (
 )
 _REFUSED: Final = {
     "post_depth_coverage": "post-depth coverage",
-    "interlock": "fragment shader interlock",
+    "sample_interlock": "an interlock for each sample",
     "xfb_": "transform feedback",
     "blend_support": "advanced blending",
     "full_quads": "quad control",
