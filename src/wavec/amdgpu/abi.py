@@ -34,6 +34,7 @@ class Slot:
     is_pointer: bool
     offset: int = 0
     per_lane: bool = False
+    spans: int = 0  # for the first scalar of a vector or a struct, the bytes of the whole
 
 
 @dataclass
@@ -146,17 +147,21 @@ def _segment_size(signature: Signature) -> int:
 
 
 def metadata(
-    function: MachineFunction, signature: Signature, group_size: list[int], is_required: bool
+    function: MachineFunction,
+    signature: Signature,
+    module: Module,
+    most_threads: int,
+    required_size: list[int],
 ) -> dict[str, Any]:
     kernel: dict[str, Any] = {
         ".name": function.name,
         ".symbol": f"{function.name}.kd",
-        ".args": [_argument_metadata(slot) for slot in signature.slots],
+        ".args": arguments_metadata(signature),
         ".group_segment_fixed_size": function.lds_size,
         ".private_segment_fixed_size": function.private_size,
         ".kernarg_segment_size": _segment_size(signature),
         ".kernarg_segment_align": 8,
-        ".max_flat_workgroup_size": group_size[0] * group_size[1] * group_size[2],
+        ".max_flat_workgroup_size": most_threads,
         ".wavefront_size": function.target.wave_size,
         ".sgpr_count": function.register_counts[SCALAR] + 2,  # and vcc
         ".vgpr_count": function.register_counts[VECTOR],
@@ -164,13 +169,25 @@ def metadata(
         ".vgpr_spill_count": function.spills[VECTOR],
         ".wavec_version": METADATA_VERSION,
     }
-    if is_required:
-        kernel[".reqd_workgroup_size"] = group_size
+    if required_size:
+        kernel[".reqd_workgroup_size"] = required_size
+    if module.root_signature:
+        kernel[".wavec_root_signature"] = module.root_signature
     return kernel
 
 
+def arguments_metadata(signature: Signature) -> list[dict[str, Any]]:
+    entries, end = [], 0
+    for slot in signature.slots:
+        if slot.offset >= end:
+            entries.append(_argument_metadata(slot))
+            end = slot.offset + slot.spans
+    return entries
+
+
 def _argument_metadata(slot: Slot) -> dict[str, Any]:
-    entry: dict[str, Any] = {".offset": slot.offset, ".size": slot.size, ".value_kind": "by_value"}
+    entry: dict[str, Any] = {".offset": slot.offset, ".size": slot.spans or slot.size}
+    entry[".value_kind"] = "by_value"
     if slot.name:
         entry[".name"] = slot.name
     if slot.is_pointer:

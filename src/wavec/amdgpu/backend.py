@@ -11,7 +11,7 @@ from wavec.amdgpu import abi, cleanup, motion, waits
 from wavec.amdgpu.abi import Signature
 from wavec.amdgpu.allocation import allocate_registers
 from wavec.amdgpu.isa.model import Align, Constant, Instruction, Label, Program, Symbol
-from wavec.amdgpu.isa.rules import make, settle
+from wavec.amdgpu.isa.rules import settle
 from wavec.amdgpu.isa.targets import PROCESSORS, Target
 from wavec.amdgpu.machine import SCALAR, VECTOR, Instr, MachineFunction, format_function
 from wavec.amdgpu.masks import lower_masks
@@ -52,7 +52,7 @@ class Kernel:
 
     module: Module
     signature: Signature | None = None
-    has_fixed_size: bool = True  # otherwise its group size is only the largest
+    most_threads: int = 0  # if set, a group has any shape within this and the module's extents
 
 
 def choose_target(module: Module, options: Options) -> Target:
@@ -83,7 +83,8 @@ def compile_kernels(kernels: list[Kernel], options: Options) -> Program | str:
     if options.stop_after:
         return "\n".join(listings)
     if not program.target.is_gfx9:
-        program.code += [make(program.target, "s_code_end") for _ in range(_PREFETCHED_WORDS)]
+        end = program.target.opcodes["s_code_end"]
+        program.code += [Instruction(end, ()) for _ in range(_PREFETCHED_WORDS)]
     return program
 
 
@@ -110,7 +111,8 @@ def _compile(kernel: Kernel, program: Program, options: Options) -> str:
     lower_builtins(module, extents, target.wave_size)
     prepare(module, target)
 
-    limits = _register_limits(target, math.prod(extents), options)
+    threads = kernel.most_threads or math.prod(extents)
+    limits = _register_limits(target, threads, options)
     function = select_instructions(module, target, signature)
     phases: list[Callable[[MachineFunction], None]] = [
         lambda _: None,
@@ -140,7 +142,9 @@ def _compile(kernel: Kernel, program: Program, options: Options) -> str:
         program.kernels[function.name] = abi.descriptor(function, signature)
         program.metadata["amdhsa.version"] = [1, 2]
         program.metadata["amdhsa.target"] = f"amdgcn-amd-amdhsa--{target.processor}"
-        described = abi.metadata(function, signature, extents, kernel.has_fixed_size)
+        described = abi.metadata(
+            function, signature, module, threads, [] if kernel.most_threads else extents
+        )
         program.metadata.setdefault("amdhsa.kernels", []).append(described)
     return ""
 

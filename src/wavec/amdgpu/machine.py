@@ -121,10 +121,7 @@ def refs(operands: Iterable[Operand]) -> list[Ref]:
 
 
 def has_exec(operands: list[Operand]) -> bool:
-    for operand in operands:
-        if isinstance(operand, Register) and operand.number == EXEC:
-            return True
-    return False
+    return any(isinstance(operand, Register) and operand.number == EXEC for operand in operands)
 
 
 def bundle(parts: list[Instr]) -> Instr:

@@ -95,7 +95,7 @@ class _Lowering:
         name, result, uses = instr.name, instr.defs[0], instr.uses
         wanted = instr.modifiers.get("wanted", 1)
         select = "s_and" if wanted else "s_andn2"
-        if name == SAVE or name == JOIN:
+        if name in (SAVE, JOIN):
             self._add("s_mov", result, uses[0])
             self.saving = self.lowered[-1] if name == SAVE else None
         elif name == KEEP:

@@ -31,10 +31,7 @@ def _is_pure(instr: Instr) -> bool:
     """Whether all it does is give the one value that each of its results ever has."""
     if instr.is_pinned or not instr.defs or instr.name == UNDEF:
         return False
-    for result in instr.defs:
-        if not isinstance(result, Ref) or result.temp.is_merged:
-            return False
-    return True
+    return all(isinstance(result, Ref) and not result.temp.is_merged for result in instr.defs)
 
 
 def _key(instr: Instr) -> Hashable:

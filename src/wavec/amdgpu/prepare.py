@@ -15,8 +15,8 @@ from wavec.ir.layout import ArrayType
 from wavec.ir.module import Module
 from wavec.ir.nodes import (
     FALSE,
-    NON_UNIFORM,
     PRECISE,
+    Const,
     Construct,
     Jump,
     Op,
@@ -62,7 +62,7 @@ def _for_divergent_operands(module: Module, target: Target, found: list[Op]) -> 
     candidates: list[tuple[Op, Value, Expansion]] = []
     for op in found:
         ref = op.args[0] if op.args else None
-        if isinstance(ref, Op) and ref.info is ops.HANDLE and ref.flags & NON_UNIFORM:
+        if isinstance(ref, Op) and ref.info is ops.HANDLE and not isinstance(ref.args[1], Const):
             candidates.append((op, ref, _waterfall))
         elif op.info is ops.WAVE_READ_LANE and permutes_halves:
             candidates.append((op, op.args[1], expand_waves.lane_by_lane))
@@ -174,7 +174,10 @@ def _has_no_conversion(op: Op) -> bool:
 
 
 def _has_no_dpp_form(op: Op) -> bool:
-    return op.type.bits == 64 or op.info.combiner is ops.MUL
+    combiner = op.info.combiner
+    if op.info.family is ops.WAVE_PREFIX and op.type.bits < 32 and combiner in (ops.SMIN, ops.SMAX):
+        return True  # a word's identity would not survive truncation
+    return op.type.bits == 64 or combiner is ops.MUL
 
 
 def _of(*types: object) -> Condition:

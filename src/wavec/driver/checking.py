@@ -81,6 +81,10 @@ def check_inputs(
         if len(sides) == 1:
             return find_hazards(sides[0], settings)
         a, b = sides
+        if b.module.machine_code is not None:
+            from wavec.run.emulator.kernels import follow_group_size
+
+            follow_group_size(b.module, a.module)
         return compare(a, b, settings, [(_named(a, x), _named(b, y)) for x, y in pairs.items()])
 
 
@@ -107,7 +111,7 @@ def _sides(opened: list[Opened], pipeline: Pipeline | None) -> list[Side]:
 def side_of(file: Input, compilation: Compilation) -> Side:
     """Nothing is optimized: a check must not depend on wavec's own passes."""
     compilation.source.for_checking = True
-    return Side(file.path, compilation.read(file))
+    return Side(file.path, compilation.read_to_run(file))
 
 
 def _reading_rank(file: Input) -> int:

@@ -69,6 +69,14 @@ class Compilation:
         self.text.from_vulkan = self.source.for_vulkan if fixed is None else fixed
         return self.step(lambda: file.format.reader()(file, self))
 
+    def read_to_run(self, file: Input) -> Module:
+        """Read for an engine, which takes a kernel's scalar arguments from constant buffers."""
+        from wavec.ir.arguments import parameters_as_buffers
+
+        module = self.read(file)
+        parameters_as_buffers(module)
+        return module
+
     def optimize(self, module: Module) -> None:
         from wavec.passes.pipelines import optimize
 

@@ -68,7 +68,7 @@ class Shader:
 
         if self._runnable is None:
             file, compilation = open_shader(self)
-            self._runnable = compilation.read(file)
+            self._runnable = compilation.read_to_run(file)
         with deep_recursion:
             return run_with_arrays(
                 self._runnable, buffers, groups=groups, wave_size=wave_size, **options

@@ -6,9 +6,12 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.access import variable_of
-from wavec.ir.editing import walk
+from wavec.ir.builder import Builder
+from wavec.ir.editing import apply_replacements, walk
+from wavec.ir.layout import RawType
 from wavec.ir.module import IMAGE, PUSH, STORAGE, UNIFORM, Module, Variable
-from wavec.ir.types import REF
+from wavec.ir.nodes import const_bits, word
+from wavec.ir.types import BOOL, I8, REF
 from wavec.support.diagnostics import error_at
 
 # `Argument.role`. For an array of buffers, the first three are pointers to tables.
@@ -49,3 +52,27 @@ def kernel_arguments(module: Module, checks_bounds: bool = False) -> list[Argume
     if counts_groups:
         found += [Argument(GROUP_COUNT, axis) for axis in range(3)]
     return found + [Argument(PARAMETER, i) for i in range(len(module.entry.params))]
+
+
+def parameters_as_buffers(module: Module) -> None:
+    """Let a dispatch give the entry's parameters: each name becomes a constant buffer."""
+    entry = module.entry
+    b = Builder([])
+    b.location = entry.body.location
+    buffer: Variable | None = None
+    for position, parameter in enumerate(entry.params):
+        name = parameter.name or f"parameter{position}"
+        if buffer is None or buffer.name != name:  # the scalars of one argument share its name
+            buffer = Variable(name, UNIFORM, RawType(), b.location)
+            module.variables.append(buffer)
+        size = (parameter.type.bits + 7) // 8
+        offset = buffer.content.size() + -buffer.content.size() % size
+        buffer.content = RawType(offset + size)
+        value = b.load(buffer, [word(offset)], I8 if parameter.type is BOOL else parameter.type)[0]
+        if parameter.type is BOOL:
+            value = b.compare(ops.NE, b.binary_bits(ops.AND, value, 1), const_bits(I8, 0))
+        parameter.replacement = value
+    if entry.params:
+        entry.params = []
+        entry.body.regions[0].ops[:0] = b.ops
+        apply_replacements(entry.body)

@@ -20,6 +20,7 @@ SCC = 253
 V0 = 256
 
 NOP = 0xBF800000  # the word of `s_nop 0`
+CODE_END = 0xBF9F0000  # and of `s_code_end`
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import yaml
 
 from wavec.amdgpu.isa.descriptor import directive_limits
 from wavec.amdgpu.isa.instruction_parser import NAME, parse_instruction
-from wavec.amdgpu.isa.model import NOP, Align, Instruction, Label, Program
+from wavec.amdgpu.isa.model import CODE_END, NOP, Align, Instruction, Label, Program
 from wavec.amdgpu.isa.rules import make
 from wavec.amdgpu.isa.targets import PROCESSORS, Target
 from wavec.support.diagnostics import error_at
@@ -38,7 +38,6 @@ _NO_EFFECT = [
     ".addrsig",
     ".addrsig_sym",
 ]
-_CODE_END = 0xBF9F0000
 _MAX_ALIGNMENT = 12  # as a power of two
 
 
@@ -145,12 +144,12 @@ class _Parser:
     def _contents(self, name: str, rest: str, arguments: list[str]) -> None:
         if name in (".p2align", ".p2alignl"):
             power = int(arguments[0], 0)
-            is_end = [int(n, 0) for n in arguments[1:]] == [_CODE_END]
+            is_end = [int(n, 0) for n in arguments[1:]] == [CODE_END]
             if not 0 <= power <= _MAX_ALIGNMENT:
                 raise ValueError
-            self._place(Align(1 << power, _CODE_END if is_end else NOP))
+            self._place(Align(1 << power, CODE_END if is_end else NOP))
         elif self.section == ".text":
-            if name != ".fill" or [int(n, 0) for n in arguments[1:]] != [4, _CODE_END]:
+            if name != ".fill" or [int(n, 0) for n in arguments[1:]] != [4, CODE_END]:
                 raise error_at(self.at, f"directive '{name}' is not supported in code")
             count = self._reserve(int(arguments[0], 0), 1 << _MAX_ALIGNMENT)
             padding: list[Instruction] = [

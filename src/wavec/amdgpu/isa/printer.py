@@ -2,9 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from wavec.amdgpu.isa import fields
 from wavec.amdgpu.isa.constants import LITERAL, constant_width, signed, source_code
-from wavec.amdgpu.isa.model import NOP, V0, Align, Constant, Instruction, Label, Program, Register
+from wavec.amdgpu.isa.model import (
+    CODE_END,
+    NOP,
+    V0,
+    Align,
+    Constant,
+    Instruction,
+    Label,
+    Program,
+    Register,
+)
 from wavec.amdgpu.isa.rules import allowed_modifiers
 from wavec.amdgpu.isa.targets import Target
 
@@ -18,23 +30,38 @@ def format_program(program: Program) -> str:
         f"\t.amdhsa_code_object_version {program.code_object_version}",
         "\t.text",
     ]
-    for item in program.code:
+    padding = len(list(takewhile(_is_padding, reversed(program.code))))
+    for item in program.code[: len(program.code) - padding]:
         if isinstance(item, Label) and item.name in (*program.kernels, *program.shaders):
             name = _name(item.name)
             lines += [f"\t.protected {name}", f"\t.globl {name}", f"\t.type {name},@function"]
         lines.append(_item(item, target))
+    lines += [f"\t.fill {padding}, 4, {CODE_END:#x}"] if padding else []
     lines.append('\t.section .rodata,"a",@progbits')
     for name, directives in program.kernels.items():
         lines += ["\t.p2align 6", f"\t.amdhsa_kernel {_name(name)}"]
         lines += [f"\t\t.amdhsa_{key} {value}" for key, value in directives.items()]
-        lines.append("\t.end_amdhsa_kernel")
+        lines += ["\t.end_amdhsa_kernel", f"; {_usage(directives)}"]
     lines += [_item(datum, target) for datum in program.data]
     if program.metadata:
         import yaml  # slow to import, and instructions are printed without it
 
-        text = yaml.safe_dump(program.metadata, explicit_start=True, explicit_end=True)
+        dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+        text = yaml.dump(program.metadata, Dumper=dumper, explicit_start=True, explicit_end=True)
         lines += ["\t.amdgpu_metadata", text + "\t.end_amdgpu_metadata"]
     return "\n".join(lines) + "\n"
+
+
+def _usage(directives: dict[str, int]) -> str:
+    lds, private = (
+        directives.get(f"{name}_segment_fixed_size", 0) for name in ("group", "private")
+    )
+    registers = f"{directives['next_free_vgpr']} VGPRs, {directives['next_free_sgpr']} SGPRs"
+    return f"{registers}, {lds} bytes of LDS, {private} bytes of private memory a lane"
+
+
+def _is_padding(item: Instruction | Label | Align) -> bool:
+    return isinstance(item, Instruction) and item.opcode.name == "s_code_end"
 
 
 def _name(name: str) -> str:

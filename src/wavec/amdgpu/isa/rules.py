@@ -82,8 +82,9 @@ def settle(instruction: Instruction, target: Target) -> None:
             instruction.form = "sdwa"
         else:
             instruction.form = "e32"
-            if not opcode.is_short_only and fault(instruction, target):
-                instruction.form = "e64"
+            if not fault(instruction, target):
+                return
+            instruction.form = "e32" if opcode.is_short_only else "e64"
     problem = fault(instruction, target)
     if problem:
         raise error_at(instruction.location, f"{opcode.name}: {problem}")

@@ -122,9 +122,11 @@ class Builder:
             return first
         if len(words) == 2 and isinstance(first, int) and isinstance(words[1], int):
             return first | words[1] << 32
-        if isinstance(first, Ref) and words == first.part(0, len(words)).words():
-            if is_vector(first) or first.offset % min(len(words), 4) == 0:
-                return first.part(0, len(words))
+        if isinstance(first, Ref):
+            whole = first.part(0, len(words))
+            is_aligned = is_vector(first) or first.offset % min(len(words), 4) == 0
+            if is_aligned and words == whole.words():
+                return whole
         return self.copy(VECTOR if any(map(is_vector, words)) else SCALAR, words)
 
     def vector(self, words: list[Word]) -> Ref:

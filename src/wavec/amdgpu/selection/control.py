@@ -167,10 +167,10 @@ class ControlFlow:
         for frame in reversed(frames):
             if frame.next_arm is not None:
                 return frame.next_arm
-            for join in (frame.repeats, frame.exits):
-                if join is not None and join.gathers:
-                    if join is frame.repeats or frame.construct not in self.final:
-                        return join.block
+            if frame.repeats is not None and frame.repeats.gathers:
+                return frame.repeats.block
+            if frame.exits.gathers and frame.construct not in self.final:
+                return frame.exits.block
         return self.end
 
     def _frame(self, leaving: Jump) -> _Frame:
@@ -254,8 +254,8 @@ class ControlFlow:
             self._region(second)
             return
         join = frame.exits
-        is_one_armed = skipping is not None and skipping.target is branch and join.arrived is None
-        if skipping is not None and is_one_armed and (join.gathers or branch in self.final):
+        needs_no_mask = join.entered is not None or branch in self.final
+        if skipping is not None and skipping.target is branch and needs_no_mask:
             self._pass(skipping.args, join)
             c.add(masks.keep(c.exec, c.exec, mask, wanted))
             c.branch(jump("s_cbranch_execz", self._waiting()), join.block)

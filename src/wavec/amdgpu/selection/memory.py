@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import struct
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Final
 
 from wavec.amdgpu import abi
@@ -118,10 +119,7 @@ class Memory:
         if variable.space == PRIVATE:
             return abi.scratch_resource(c.function, False)
         if variable.space == CONSTANT:
-            return (
-                next((b for v, b in self.bases.items() if v.space == CONSTANT), 0)
-                or self._constants()
-            )
+            return self._constants
         address = self._argument(arguments.BUFFER, ref, 2)
         if not c.module.robust:
             return c.joined(address)
@@ -129,6 +127,7 @@ class Memory:
         format = _GFX9_RESOURCE if c.target.is_gfx9 else _GFX10_RESOURCE
         return c.copy(SCALAR, [*address, *size, format])
 
+    @cached_property
     def _constants(self) -> Word:
         c = self.c
         here, label = c.new(SCALAR, 2), c.function.constants_label

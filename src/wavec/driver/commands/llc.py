@@ -16,6 +16,7 @@ from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
 from wavec.ir import arguments as roles
 from wavec.ir.arguments import Argument
 from wavec.ir.module import PUSH, STORAGE, UNIFORM
+from wavec.ir.nodes import Const, word
 from wavec.llvm import model
 from wavec.llvm.arguments import recorded_arguments
 from wavec.llvm.reading.module import KERNEL_CONVENTIONS, read_program
@@ -45,6 +46,7 @@ FLAGS: Final = FlagTable(
 _WAVE_SIZES: Final = {
     "+wavefrontsize32": 32, "-wavefrontsize64": 32, "+wavefrontsize64": 64, "-wavefrontsize32": 64,
 }  # fmt: skip
+_MOST_THREADS: Final = 1024
 _BUFFER_SPACES: Final = (0, 1, 4)  # generic, global and constant
 
 
@@ -108,8 +110,14 @@ def _entries(source: model.Module, path: str) -> list[model.Function]:
 
 def _kernel(source: model.Module, entry: model.Function) -> Kernel:
     program = read_program(Storage(source), entry)
-    is_fixed = any(kind == "reqd_work_group_size" for kind, _ in entry.metadata)
-    return Kernel(program.module, _signature(program, entry), is_fixed)
+    kernel = Kernel(program.module, _signature(program, entry))
+    if not any(kind == "reqd_work_group_size" for kind, _ in entry.metadata):
+        stated = program.module.group_size[0]
+        assert isinstance(stated, Const)
+        is_stated = entry.attributes.string("amdgpu-flat-work-group-size") is not None
+        kernel.most_threads = stated.bits if is_stated else _MOST_THREADS
+        program.module.group_size = [word(kernel.most_threads)] * 3
+    return kernel
 
 
 def _signature(program: Program, entry: model.Function) -> Signature:
@@ -140,7 +148,9 @@ def _signature(program: Program, entry: model.Function) -> Signature:
                 raise error_at(at, f"the packed argument '%{name}' is not supported in amdgpu_cs")
             for scalar, offset in zip(scalars, layout.leaf_offsets(type, at), strict=True):
                 meaning, size = Argument(roles.PARAMETER, parameters), (scalar.bits + 7) // 8
-                signature.slots.append(Slot(meaning, name, size, False, start + offset, per_lane))
+                spans = 0 if offset else shape.size
+                slot = Slot(meaning, name, size, False, start + offset, per_lane, spans)
+                signature.slots.append(slot)
                 parameters += 1
             signature.size = start + shape.size
     return signature

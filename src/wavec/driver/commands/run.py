@@ -68,7 +68,7 @@ def run(arguments: Arguments) -> int:
     if pipeline is not None and file.format.name == "hlsl":
         compilation.source.stage = compilation.source.stage or pipeline.stage
         compilation.source.entry = compilation.source.entry or pipeline.entry
-    module = compilation.read(file)
+    module = compilation.read_to_run(file)
     try:
         if pipeline is None:
             return _run_on_arrays(arguments, module)

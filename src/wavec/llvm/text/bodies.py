@@ -237,7 +237,9 @@ class BodyParser(OperandParser):
                 detail.attributes.result += (word,)
         stated = self.type()
         where = tokens.location()
-        made.callee = self._callee()
+        undeclared = self._undeclared_intrinsic()
+        if not undeclared:
+            made.callee = self._callee()
         tokens.expect("(")
         while tokens.more(")", not made.operands):
             type = self.type()
@@ -248,6 +250,8 @@ class BodyParser(OperandParser):
         types = [operand.type for operand in made.operands]
         if stated.kind != model.FUNCTION:
             stated = self.module.function_type(stated, types)
+        if undeclared:
+            made.callee = self.globals[undeclared] = self.module.add_function(undeclared, stated)
         if isinstance(made.callee, Function) and made.callee.value_type is not stated:
             raise error_at(where, f"the call does not match the type of '@{made.callee.name}'")
         if (types[: len(stated.members)] if stated.variadic else types) != stated.members:
@@ -258,6 +262,13 @@ class BodyParser(OperandParser):
             while tokens.more("]", not detail.bundles):
                 detail.bundles.append(self._bundle())
         return made
+
+    def _undeclared_intrinsic(self) -> str:
+        """Its name, if one is next. LLVM declares an intrinsic by its first call."""
+        token = self.tokens.peek()
+        if not token.startswith("@llvm.") or token[1:] in self.globals:
+            return ""
+        return self.tokens.take()[1:]
 
     def _callee(self) -> Value:
         tokens = self.tokens

@@ -8,12 +8,14 @@ filled in from the buffer `NAME` and from the dispatch.
 from __future__ import annotations
 
 import struct
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Final
 
 from wavec.amdgpu.isa.model import Program
 from wavec.ir import arguments, ops
 from wavec.ir.arguments import Argument
+from wavec.ir.folding import specialized
 from wavec.ir.layout import RawType
 from wavec.ir.module import COMPUTE, PUSH, STORAGE, UNIFORM, WRITABLE, Binding, Module, Variable
 from wavec.ir.nodes import Function, Op, word
@@ -23,13 +25,15 @@ from wavec.run.dispatch import MACHINE_FAULT, OVER_BUDGET, Dispatch, Finding, Ou
 from wavec.run.emulator.dispatch import run_kernel
 from wavec.run.emulator.faults import BudgetExceeded, KernelFault
 from wavec.run.emulator.launch import Argument as Value
-from wavec.run.emulator.launch import checked_group_size
+from wavec.run.emulator.launch import Triple, checked_group_size
 from wavec.run.resources import Buffer, Image
-from wavec.support.diagnostics import error_at
+from wavec.support.diagnostics import UsageError, error_at
 from wavec.support.source import Location
 
 _VERSION: Final = 1
 _GROUP_COUNTS: Final = ("groups.x", "groups.y", "groups.z")
+_ANY_SIZE: Final = 1024  # the limit of a kernel that states none
+_USUAL_SIZE: Final = (64, 1, 1)
 _MAX_TABLE: Final = 1 << 16
 _BUDGET_SHARE: Final = 10  # a dispatch's budget is for all the waves of a group, on a faster engine
 
@@ -53,7 +57,11 @@ def kernel_module(program: Program, name: str, at: Location) -> Module:
     if metadata.get(".wavec_version", _VERSION) != _VERSION:
         raise error_at(at, f"only version {_VERSION} of wavec's metadata is supported")
     module = Module(COMPUTE, Function(name, at))
-    module.group_size = [word(extent) for extent in checked_group_size(None, metadata)]
+    extents = checked_group_size(None, metadata)
+    if extents[0] == _ANY_SIZE and ".reqd_workgroup_size" not in metadata:
+        extents = _USUAL_SIZE
+    module.group_size = [word(extent) for extent in extents]
+    module.root_signature = str(metadata.get(".wavec_root_signature", ""))
     module.wave_sizes = [program.target.wave_size]
     slots = [s for s in metadata.get(".args", []) if not s[".value_kind"].startswith("hidden_")]
     code = module.machine_code = MachineCode(program, name, [], [slot[".size"] for slot in slots])
@@ -110,6 +118,20 @@ def _mention_variables(module: Module) -> None:
     b.close(frame)
 
 
+def follow_group_size(module: Module, source: Module) -> None:
+    """Run a kernel of machine code in groups like its source's, if it allows them."""
+    code = module.machine_code
+    assert isinstance(code, MachineCode)
+    with suppress(UsageError):
+        checked_group_size(_group_size(source), code.program.kernel_metadata(code.name))
+        module.group_size = [word(extent) for extent in _group_size(source)]
+
+
+def _group_size(module: Module) -> Triple:
+    x, y, z = (specialized(extent, {}).bits for extent in module.group_size)
+    return x, y, z
+
+
 def emulate(module: Module, dispatch: Dispatch) -> Outcome:
     """Run a module that `kernel_module` made."""
     code = module.machine_code
@@ -119,7 +141,9 @@ def emulate(module: Module, dispatch: Dispatch) -> Outcome:
     outcome = Outcome()
     budget = max(dispatch.budget // _BUDGET_SHARE, 1)
     try:
-        outcome.steps = run_kernel(code.program, values, dispatch.groups, None, budget, code.name)
+        outcome.steps = run_kernel(
+            code.program, values, dispatch.groups, _group_size(module), budget, code.name
+        )
     except (BudgetExceeded, KernelFault) as fault:
         first = fault.diagnostics[0]
         kind = OVER_BUDGET if isinstance(fault, BudgetExceeded) else MACHINE_FAULT
