@@ -10,6 +10,7 @@ from typing import Final
 from wavec.driver.compilation import Compilation
 from wavec.driver.formats import FORMATS, Input
 from wavec.driver.outside_compiler import OutsideCompiler
+from wavec.driver.round_trip import quiet, read_back, written
 from wavec.driver.runtime import deep_recursion
 from wavec.driver.source_flags import compilation_from, parse_source_flags
 from wavec.driver.streams import read_bytes
@@ -146,37 +147,23 @@ def _module(
         flags = [flag.replace("%t", folder) for flag in run.flags]
         if route.compiler is not None:
             file = route.compiler.compile(os.path.join(folder, run.source), flags)
-            return _quiet(Compilation()).read(file), bool(file.format.for_vulkan)
+            return quiet(Compilation()).read(file), bool(file.format.for_vulkan)
         arguments = parse_source_flags([flag for flag in flags if flag not in _OUTPUT_FLAGS])
-        compilation = _quiet(compilation_from(arguments))
+        compilation = quiet(compilation_from(arguments))
         options = compilation.source
         options.entry = options.entry or pipeline.entry
         options.for_vulkan = platform.for_vulkan
         options.include_folders.append(folder)
         # Blank lines give messages the line numbers of the test itself.
         text = "\n" * (script.first_line(run.source) - 1) + script.part(run.source)
-        module = compilation.read(Input(script.source.path, text.encode(), FORMATS["hlsl"]))
+        module = compilation.read(Input(script.source.path, text.encode(), FORMATS[run.language]))
     if route.via == "amdgpu":  # machine code is for one wave size
         compilation.wave_size = _wave_size(module, pipeline, platform, route)
         if compilation.wave_size not in (32, 64):
             raise Unsupported(f"AMDGPU has no waves of {compilation.wave_size} lanes")
     if route.via and not FORMATS[route.via].specializable:
         specialize(module, pipeline.spec_constants)
-    return (_round_trip(module, compilation, route) if route.via else module), platform.for_vulkan
-
-
-def _round_trip(module: Module, compilation: Compilation, route: Route) -> Module:
-    target = FORMATS[route.via]
-    compilation.optimize(module)
-    again = _quiet(Compilation())
-    again.source.stage, again.source.shader_model = module.stage, module.shader_model
-    again.source.enable_16bit_types = compilation.source.enable_16bit_types
-    again.source.for_vulkan = compilation.source.for_vulkan
-    written = compilation.write(module, target)
-    data = written.encode() if isinstance(written, str) else written
-    return again.read(Input(f"<as {target.name}>", data, target))
-
-
-def _quiet(compilation: Compilation) -> Compilation:
-    compilation.on_warning = lambda warning: None
-    return compilation
+    if route.via:
+        compilation.optimize(module)
+        module = read_back(written(module, compilation, FORMATS[route.via]), module, compilation)
+    return module, platform.for_vulkan

@@ -70,7 +70,9 @@ class Expressions:
                 return text
         form = self._random.choice(table[type])
         is_cast = form.startswith(("uint($", "int($", "($v)"))
-        text = self.fill(form, scope, depth if is_cast and self._random.random() < 0.7 else depth - 1)
+        text = self.fill(
+            form, scope, depth if is_cast and self._random.random() < 0.7 else depth - 1
+        )
         self._earlier = [*self._earlier[-7:], (scope, type, text)]
         return text
 

@@ -82,7 +82,12 @@ ARITHMETIC: Final = {
         "($q >> ($u & 63u))",
         "($b ? $q : $q)",
     ),
-    "v": (*(f"($v {operator} $v)" for operator in "+*^"), "($v).yx", "min($v, $v)", "uint2($u, $u)"),
+    "v": (
+        *(f"($v {operator} $v)" for operator in "+*^"),
+        "($v).yx",
+        "min($v, $v)",
+        "uint2($u, $u)",
+    ),
 }
 
 # Other types end in these, and so in the variables and constants of type uint.
@@ -96,7 +101,10 @@ CONVERSIONS: Final = {
 
 WAVE: Final = {
     "u": (
-        *(f"WaveActive{name}($u)" for name in "Sum Sum Product Min Max BitAnd BitOr BitXor".split()),
+        *(
+            f"WaveActive{name}($u)"
+            for name in ["Sum", "Sum", "Product", "Min", "Max", "BitAnd", "BitOr", "BitXor"]
+        ),
         "WavePrefixSum($u)",
         "WavePrefixSum($u)",
         "WavePrefixProduct($u)",

@@ -27,7 +27,11 @@ _AGGREGATES: Final = (
         "r[0] + r[1] * 3u + r[2] * 5u + r[3] * 7u",
     ),
     ("uint2 v = uint2(b, t);", ("v.x", "v.y", "v[$l & 1u]"), "v.x + v.y * 3u"),
-    ("Pair s = {a, {t, 2u}};", ("s.one", "s.two[$l & 1u]"), "s.one + s.two[0] * 3u + s.two[1] * 5u"),
+    (
+        "Pair s = {a, {t, 2u}};",
+        ("s.one", "s.two[$l & 1u]"),
+        "s.one + s.two[0] * 3u + s.two[1] * 5u",
+    ),
 )
 _HLSL: Final = """\
 [[vk::binding(0)]] StructuredBuffer<uint> In : register(t0);
@@ -68,7 +72,9 @@ class Program:
         random = Random(f"{self.seed} {variant}")
         bits = (3, 3, 3, 5, 32) if variant % 2 else (3,)
         return [
-            struct.pack(f"<{count}I", *(random.getrandbits(random.choice(bits)) for _ in range(count)))
+            struct.pack(
+                f"<{count}I", *(random.getrandbits(random.choice(bits)) for _ in range(count))
+            )
             for count in (INPUT_WORDS, self.threads * OWN_WORDS, 2 * len(ATOMICS))
         ]
 

@@ -159,7 +159,14 @@ class Statements:
                 ["for (;;) {", *indented([turn, *work, "  break;", "}"]), "}"],
                 ["for (;;) {", skip, *work, "  break;", "}"],
                 [pending, f"while ({todo}) {{", *by_flag, "}"],
-                [pending, "do {", f"  if ({todo}) {{", *indented(by_flag), "  }", f"}} while ({todo});"],
+                [
+                    pending,
+                    "do {",
+                    f"  if ({todo}) {{",
+                    *indented(by_flag),
+                    "  }",
+                    f"}} while ({todo});",
+                ],
             )
         )
         return [self.fill(f"uint {key} = $u & 3u;", scope), *loop]

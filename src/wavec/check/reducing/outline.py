@@ -42,7 +42,9 @@ class Outline:
         return self.text[self._places[start][0] : self._places[end - 1][1]] if start < end else ""
 
     def replaced(self, span: Span, new: str) -> str:
-        return self.text[: self._places[span[0]][0]] + new + self.text[self._places[span[1] - 1][1] :]
+        return (
+            self.text[: self._places[span[0]][0]] + new + self.text[self._places[span[1] - 1][1] :]
+        )
 
     def top_level(self, span: Span) -> Iterator[Span]:
         """Its tokens, with everything between two brackets as one."""
@@ -54,7 +56,9 @@ class Outline:
 
     def insides(self, bracket: str) -> list[Span]:
         """Outer ones first."""
-        return [(at + 1, end) for at, end in sorted(self.closer.items()) if self.tokens[at] == bracket]
+        return [
+            (at + 1, end) for at, end in sorted(self.closer.items()) if self.tokens[at] == bracket
+        ]
 
     def statement_lists(self) -> list[list[Span]]:
         return [self.statements(span) for span in [(0, len(self.tokens)), *self.insides("{")]]

@@ -10,8 +10,8 @@ from wavec.check.reducing.outline import Outline, Span, tidied, without_comments
 
 _Edits = Iterator[tuple[Span, str]]
 
-_BINARY: Final = frozenset("+ - * / % & | ^ << >> && || == != < <= > >= ? : ,".split())
-_ASSIGNMENTS: Final = frozenset("= += -= *= /= %= &= |= ^= <<= >>= return".split())
+_BINARY: Final = frozenset(["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "&&", "||", "==", "!=", "<", "<=", ">", ">=", "?", ":", ","])
+_ASSIGNMENTS: Final = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "return"])
 _KEYWORDS: Final = ("if", "for", "while", "switch", "return")
 _PLAIN_VALUES: Final = ("0", "1", "true", "false")
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Final
 
@@ -18,6 +17,7 @@ from wavec.driver.building.manifest import Manifest
 from wavec.driver.building.scheduling import Build
 from wavec.driver.flags import Arguments, Flag, FlagTable
 from wavec.driver.pass_flags import VERIFY
+from wavec.driver.progress import progress_bar
 from wavec.driver.workers import cluster_workers, local_workers, usable_cores
 from wavec.support.diagnostics import error_at
 
@@ -74,7 +74,7 @@ def run(arguments: Arguments) -> int:
             compilers = stack.enter_context(cluster_workers(arguments.value("--scheduler")))
         folder = arguments.value("--cache") or os.path.join(manifest.output, ".cache")
         cache = stack.enter_context(closing(Cache(folder)))
-        advance = stack.enter_context(_progress_bar(manifest.count))
+        advance = stack.enter_context(progress_bar("Building", manifest.count))
 
         def report(job: Job, outcome: Outcome, compiled: bool) -> None:
             summary.add(job, outcome, compiled)
@@ -86,17 +86,3 @@ def run(arguments: Arguments) -> int:
             raise error_at(None, "a worker died; run the build again to go on") from None
     summary.print()
     return summary.status
-
-
-@contextmanager
-def _progress_bar(total: int) -> Iterator[Callable[[], None]]:
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Building", total=total)
-        yield lambda: bar.advance(task)

@@ -26,6 +26,10 @@ _TEXTURES: Final = {layout.IMAGE_1D: "1D", layout.IMAGE_3D: "3D", layout.CUBE: "
 
 def write_pipeline(module: Module, dispatch: Dispatch) -> str:
     """The text for a dispatch of `module` that has not run yet."""
+    return pipeline_text(pipeline_document(module, dispatch))
+
+
+def pipeline_document(module: Module, dispatch: Dispatch) -> _Mapping:
     writer = _Writer()
     push_constants = []
     for variable in module.variables:
@@ -43,7 +47,7 @@ def write_pipeline(module: Module, dispatch: Dispatch) -> str:
             for id, bits in sorted(dispatch.spec_constants.items())
         ]
     is_compute = module.stage == COMPUTE
-    document = {
+    return {
         "Shaders": [shader],
         "DispatchParameters": {"DispatchGroupCount": list(dispatch.groups)} if is_compute else None,
         "Buffers": writer.buffers,
@@ -52,6 +56,9 @@ def write_pipeline(module: Module, dispatch: Dispatch) -> str:
         "DescriptorSets": [{"Resources": writer.descriptors}],
         "Wavec": _extension(module, dispatch),
     }
+
+
+def pipeline_text(document: _Mapping) -> str:
     return yaml.safe_dump(
         {key: value for key, value in document.items() if value is not None},
         default_flow_style=None,

@@ -17,6 +17,8 @@ _BRANCH: Final = re.compile(r"%if (.*?) %\{(.*?)%\}(?: *%else *%\{(.*?)%\})?")
 _PART_PREFIX: Final = "%t/"
 
 # Features that tests name, and that wavec implements for either API.
+# The language of each, and its flag for the output.
+_COMPILERS: Final = {"%dxc_target": ("hlsl", "-Fo"), "%glslc_target": ("glsl", "-o")}
 _CAPABILITIES: Final = re.compile(
     r"Int16|Half|Double|Int64\w*|DerivativesInCompute|SM_6_[0-8]|Vulkan\w*Atomics?\w*"
     r"|shader\w+(Indexing|Atomic\w*)"
@@ -40,9 +42,10 @@ class Platform:
 
 @dataclass
 class Run:
-    """A `%offloader` line, with the `%dxc_target` line that made its shader."""
+    """A `%offloader` line, with the line that made its shader."""
 
     source: str  # the name of a part
+    language: str
     flags: list[str]
     pipeline: str  # the name of a part
     prefixes: list[str]  # FileCheck's, if the output goes there
@@ -77,14 +80,15 @@ class Script:
 
     def runs(self, platform: Platform) -> tuple[list[Run], list[str]]:
         """The dispatches that the RUN lines ask for, and the other tools that they name."""
-        shaders: dict[str, tuple[str, list[str]]] = {}
+        shaders: dict[str, tuple[str, str, list[str]]] = {}
         runs, other_tools = [], []
         for words, location in self._commands(platform):
-            if words[0] == "%dxc_target":
-                output = words.index("-Fo") if "-Fo" in words[:-1] else 0
+            if words[0] in _COMPILERS:
+                language, output_flag = _COMPILERS[words[0]]
+                output = words.index(output_flag) if output_flag in words[:-1] else 0
                 if output:
                     flags = words[1:output] + words[output + 2 :]
-                    shaders[words[output + 1]] = (self._take_part(flags, location), flags)
+                    shaders[words[output + 1]] = (self._take_part(flags, location), language, flags)
             elif words[0] == "%offloader":
                 pipe = words.index("|") if "|" in words else len(words)
                 used = [shaders[word] for word in words[:pipe] if word in shaders]
