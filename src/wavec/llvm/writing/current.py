@@ -50,6 +50,7 @@ class CurrentWriter(FunctionWriter):
         self.offset_type = model.I32
         self.safe_divisions: set[Op] = set()  # known not to run with operands that would trap
         self.unpinned_loops: set[Construct] = set()  # guarded ones, until their header is written
+        self.pinned_loops: set[Construct] = set()
         self.functions: dict[str, model.Function] = {}  # those of `target`, by name
 
     def declaration(
@@ -78,9 +79,13 @@ class CurrentWriter(FunctionWriter):
 
     def begin_block(self, block: BasicBlock) -> None:
         """LLVM threads a done flag through a loop's header, which splits the loop in two and
-        leaves the guard in the wrong one. It never threads through a convergent call."""
+        leaves the guard in the wrong one. llc does the same by dropping a latch that has only
+        phis. Neither happens to a block with a convergent call."""
         if block.loop is not None and block.loop in self.unpinned_loops:
             self.unpinned_loops.remove(block.loop)
+            self.pinned_loops.add(block.loop)
+            self._empty_assembly(model.VOID, [])
+        elif block.latch_of in self.pinned_loops and len(block.predecessors) > 1:
             self._empty_assembly(model.VOID, [])
 
     def guard_condition(self) -> model.Value:
