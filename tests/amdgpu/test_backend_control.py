@@ -123,7 +123,7 @@ VOTE_FOR_ONE_ARM = """
       %count: i32 = wave_count_bits %small
       %low: bool = ult %t, 9
       %r: i32 = if %low {
-        %v: i32 = atomic.add @Out[%t], %count
+        %v: i32 = wave_prefix.add %count
         exit %v
       } else {
         exit 0

@@ -70,7 +70,8 @@ def _forget(state: _State, kind: str, from_age: int = 0) -> None:
 
 def _wait_for_loads(target: Target, state: _State, instr: Instr) -> list[Instr]:
     """A register's age is how many later operations its counter has counted."""
-    name, counts = instr.name, {}
+    name = instr.name
+    counts: dict[str, int] = {}
     if state:
         for number in _numbers(instr.defs + instr.uses):
             for counter in ("vmcnt", "lgkmcnt"):
