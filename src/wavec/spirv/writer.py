@@ -10,13 +10,13 @@ from wavec.ir.nodes import Const
 from wavec.ir.types import I32
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.assembler import V1_6, Assembler, string_words
-from wavec.spirv.emit_control import BodyWriter
-from wavec.spirv.emitter import Emitter
-from wavec.spirv.legalize import legalize
-from wavec.spirv.narrow_types import only_stored
 from wavec.spirv.options import SpirvOptions
 from wavec.spirv.vocabulary import EXECUTION_MODELS
+from wavec.spirv.writing.assembler import V1_6, Assembler, string_words
+from wavec.spirv.writing.control import BodyWriter
+from wavec.spirv.writing.emitter import Emitter
+from wavec.spirv.writing.legalize import legalize
+from wavec.spirv.writing.narrow_types import only_stored
 from wavec.support.diagnostics import Diagnostics, error_at
 
 _OUTPUT_MODES: Final = {

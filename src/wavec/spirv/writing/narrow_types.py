@@ -17,7 +17,7 @@ from wavec.ir.module import PUSH, STORAGE, UNIFORM, Module
 from wavec.ir.nodes import Const, Op, Result, Value, constant
 from wavec.ir.types import F16, F32, I8, I16, I32, Type
 from wavec.spirv import opcodes as o
-from wavec.spirv.emitter import Emitter
+from wavec.spirv.writing.emitter import Emitter
 
 _BUFFERS: Final = (UNIFORM, STORAGE, PUSH)
 _RESIZES: Final = (ops.FCONVERT, ops.TRUNC, ops.ZEXT, ops.SEXT)

@@ -11,9 +11,9 @@ from wavec.ir.nodes import Const, Op, Value, word
 from wavec.ir.types import BOOL, F32, I32, Type
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.declarations import is_split_in_words, sampled_type
-from wavec.spirv.emit_memory import declared_of, device_scope, is_non_uniform, pointer_to
-from wavec.spirv.emitter import Emitter
+from wavec.spirv.writing.declarations import is_split_in_words, sampled_type
+from wavec.spirv.writing.emitter import Emitter
+from wavec.spirv.writing.memory import declared_of, device_scope, is_non_uniform, pointer_to
 from wavec.support.diagnostics import error_at
 
 

@@ -27,10 +27,10 @@ from wavec.ir.nodes import Const
 from wavec.ir.types import BOOL, F16, F32, F64, I32
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.assembler import V1_3, V1_4, V1_5, V1_6, Assembler, string_words
-from wavec.spirv.declarations import Declarations, image_format, sampled_type
-from wavec.spirv.legalize import Usage
 from wavec.spirv.vocabulary import BUILTINS, QUALIFIERS, UNKNOWN_FORMAT
+from wavec.spirv.writing.assembler import V1_3, V1_4, V1_5, V1_6, Assembler, string_words
+from wavec.spirv.writing.declarations import Declarations, image_format, sampled_type
+from wavec.spirv.writing.legalize import Usage
 from wavec.support.diagnostics import error_at
 
 _DESCRIPTOR_INDEXING: Final = "SPV_EXT_descriptor_indexing"

@@ -12,12 +12,12 @@ from wavec.ir.nodes import NON_UNIFORM, Const, Op, Result, Value, word
 from wavec.ir.types import F32, I32, I64
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.declarations import sampled_type
-from wavec.spirv.emit_waves import require_waves
-from wavec.spirv.emitter import Emitter
-from wavec.spirv.interface import Declared
-from wavec.spirv.narrow_types import pack_narrow, unpack_narrow
 from wavec.spirv.vocabulary import ATOMICS, INTERPOLATIONS
+from wavec.spirv.writing.declarations import sampled_type
+from wavec.spirv.writing.emitter import Emitter
+from wavec.spirv.writing.interface import Declared
+from wavec.spirv.writing.narrow_types import pack_narrow, unpack_narrow
+from wavec.spirv.writing.waves import require_waves
 from wavec.support.diagnostics import error_at
 
 _FLOAT_ADD: Final = {

@@ -26,7 +26,7 @@ from wavec.passes.lower_matrices import has_integer_matrix, lower_matrices, with
 from wavec.passes.lower_switches import switch_on_arm_numbers
 from wavec.passes.lower_to_words import lower_to_words
 from wavec.passes.merge_distances import merge_distances
-from wavec.spirv.assembler import V1_6, Assembler
+from wavec.spirv.writing.assembler import V1_6, Assembler
 from wavec.support.diagnostics import Diagnostics
 
 DEMOTE_EXTENSION: Final = "SPV_EXT_demote_to_helper_invocation"

@@ -27,7 +27,6 @@ from wavec.ir.nodes import Const, SpecConstant, SpecExpression, Undef, Value, co
 from wavec.ir.types import BOOL, F32, F64, I32, I64
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.assembler import V1_3, V1_4, V1_5, Assembler, literal_words, string_words
 from wavec.spirv.vocabulary import (
     BOOLEAN_INSTRUCTIONS,
     DIMENSIONS,
@@ -35,6 +34,7 @@ from wavec.spirv.vocabulary import (
     INSTRUCTIONS,
     UNKNOWN_FORMAT,
 )
+from wavec.spirv.writing.assembler import V1_3, V1_4, V1_5, Assembler, literal_words, string_words
 from wavec.support.diagnostics import error_at
 
 _ACCESS_16_BIT: Final = {

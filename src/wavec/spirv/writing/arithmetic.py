@@ -10,9 +10,9 @@ from wavec.ir.types import BOOL, F32, I32
 from wavec.spirv import enums as e
 from wavec.spirv import glsl_std as g
 from wavec.spirv import opcodes as o
-from wavec.spirv.emitter import Emitter
-from wavec.spirv.narrow_types import operands_of
 from wavec.spirv.vocabulary import BOOLEAN_INSTRUCTIONS, GLSL_INSTRUCTIONS, INSTRUCTIONS
+from wavec.spirv.writing.emitter import Emitter
+from wavec.spirv.writing.narrow_types import operands_of
 
 _CONTRACTIBLE: Final = {ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.FREM, ops.FMAD, ops.DOT}
 

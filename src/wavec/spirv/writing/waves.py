@@ -10,10 +10,10 @@ from wavec.ir.nodes import Const, Op
 from wavec.ir.types import BOOL, I32
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.assembler import V1_3, V1_6
-from wavec.spirv.emitter import Emitter
-from wavec.spirv.legalize import DEMOTE_EXTENSION
 from wavec.spirv.vocabulary import BOOLEAN_SCANS, DERIVATIVES, GROUP_OPERATIONS, QUAD_SWAPS, SCANS
+from wavec.spirv.writing.assembler import V1_3, V1_6
+from wavec.spirv.writing.emitter import Emitter
+from wavec.spirv.writing.legalize import DEMOTE_EXTENSION
 from wavec.support.diagnostics import error_at
 
 # Instructions that take the scope and then the op's own operands.

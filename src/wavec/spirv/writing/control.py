@@ -11,15 +11,13 @@ from typing import Final
 from wavec.ir import nodes, ops
 from wavec.ir.nodes import Construct, Jump, Op, Print, Region, Result, Undef
 from wavec.ir.types import VOID
-from wavec.spirv import emit_images as images
-from wavec.spirv import emit_memory as memory
-from wavec.spirv import emit_waves as waves
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.assembler import V1_6, literal_words
-from wavec.spirv.emit_arithmetic import emit_arithmetic
-from wavec.spirv.emitter import Emitter
 from wavec.spirv.vocabulary import INTERPOLATIONS
+from wavec.spirv.writing import images, memory, waves
+from wavec.spirv.writing.arithmetic import emit_arithmetic
+from wavec.spirv.writing.assembler import V1_6, literal_words
+from wavec.spirv.writing.emitter import Emitter
 from wavec.support.diagnostics import error_at
 from wavec.support.source import Location
 

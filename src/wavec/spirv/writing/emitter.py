@@ -5,10 +5,10 @@ from __future__ import annotations
 from wavec.ir.module import Module
 from wavec.ir.nodes import Const, Op, Value
 from wavec.spirv import opcodes as o
-from wavec.spirv.assembler import Assembler
-from wavec.spirv.declarations import Declarations
-from wavec.spirv.interface import Interface
-from wavec.spirv.legalize import Usage
+from wavec.spirv.writing.assembler import Assembler
+from wavec.spirv.writing.declarations import Declarations
+from wavec.spirv.writing.interface import Interface
+from wavec.spirv.writing.legalize import Usage
 
 
 class Emitter:
