@@ -16,14 +16,15 @@ from wavec.check.sides import Execution, Side, copy_case
 from wavec.ir import ops
 from wavec.ir.nodes import Construct
 from wavec.run import dispatch as kinds
-from wavec.run.dispatch import DEFAULT_BUDGET, Dispatch, allowed_wave_sizes, default_wave_size
+from wavec.run.dispatch import Dispatch, allowed_wave_sizes, default_wave_size
 from wavec.support.diagnostics import CompileError, UsageError
 
 DEFAULT_EFFORT: Final = 3_000_000  # in lane-steps, of the first side
 
 _EVENT_COST: Final = 12
 _FIRST_BUDGET: Final = 1_000_000  # in lane-steps, of one run
-_LONG_BUDGET: Final = 20_000_000
+_LONG_BUDGET: Final = 16_000_000
+_USUAL_STEP_COST: Final = 40
 _LEAST_INPUTS: Final = 4  # for which the effort may be overrun
 _OVERTIME: Final = 3  # times the effort
 _ENOUGH_INPUTS: Final = 96  # if they took every arm
@@ -147,7 +148,7 @@ class Explorer:
                 return
             self._progress = max(self.side.effort / self.settings.effort, number / most)
             case = self._next_case(number)
-            case.budget = min(self._budget(number) // self.side.step_cost(case), DEFAULT_BUDGET)
+            case.budget = self._budget(number) // self._step_cost(case)
             try:
                 self.side.program(case.spec_constants)
             except CompileError:  # specialized to a size that cannot be
@@ -206,8 +207,12 @@ class Explorer:
         """If the first inputs all run out of steps, perhaps the shader is just long."""
         if number == self.coverage.discarded[DOES_NOT_FINISH] == _LEAST_INPUTS - 1:
             return _LONG_BUDGET
-        steps = [trial.execution.steps * self.side.step_cost(trial.case) for trial in self._corpus]
-        return max(_FIRST_BUDGET, 4 * min(steps, default=0))
+        costs = [trial.execution.steps * self._step_cost(trial.case) for trial in self._corpus]
+        return max(_FIRST_BUDGET, 4 * min(costs, default=0))
+
+    def _step_cost(self, case: Dispatch) -> int:
+        """Narrow waves get no more steps than usual ones, since watching a step costs too."""
+        return max(self.side.step_cost(case), _USUAL_STEP_COST)
 
     def _is_done(self, tried: int) -> bool:
         coverage, spent = self.coverage, self.side.effort / self.settings.effort

@@ -65,7 +65,8 @@ class _Shrinker:
 
     def run(self) -> None:
         self._simplify_settings()
-        slots = list(buffers_of(self.best.case))
+        buffers = buffers_of(self.best.case)
+        slots = sorted(buffers, key=lambda slot: buffers[slot].size)
         self._trim(slots)
         # Whole resources go first, in case the effort runs out.
         for slot in slots:
