@@ -110,22 +110,45 @@ def test_a_shader_takes_its_arguments_in_registers(llc):
     code = llc(text, "-mcpu=gfx900").out
     assemble(code, GFX900)
     assert ".amdhsa_kernel" not in code
-    caller = """k: s_load_dwordx4 s[4:7], s[0:1], 0
+    setup = """s_mov_b32 s0, 5; s_mov_b32 s1, s4; s_mov_b32 s2, s5
+        v_lshl_add_u32 v1, v0, 2, s6; v_mov_b32 v2, s7"""
+    assert call_shader(code, setup, [2], [0] * 4) == [0, 7, 14, 21]
+
+
+def call_shader(code, setup, *buffers):
+    """Run `@s` in four lanes. `setup` finds two addresses in s[4:7]. Gives the second buffer."""
+    caller = f""".text
+        k: s_load_dwordx4 s[4:7], s[0:1], 0
         s_waitcnt lgkmcnt(0)
-        s_mov_b32 s0, 5
-        s_mov_b32 s1, s4
-        s_mov_b32 s2, s5
-        v_lshl_add_u32 v1, v0, 2, s6
-        v_mov_b32 v2, s7
+        {setup}
         s_branch s
         .amdhsa_kernel k
         .amdhsa_user_sgpr_kernarg_segment_ptr 1
         .amdhsa_next_free_vgpr 8
         .amdhsa_next_free_sgpr 16
         .end_amdhsa_kernel"""
-    arrays = np.array([2], np.uint32), np.zeros(4, np.uint32)
-    _, out = run(f"{code}.text\n{caller}", *arrays, group_size=(4, 1, 1))
-    assert out.tolist() == [0, 7, 14, 21]
+    arrays = [np.array(words, np.uint32) for words in buffers]
+    return run(code + caller.replace("; ", "\n"), *arrays, group_size=(4, 1, 1))[1].tolist()
+
+
+@pytest.mark.parametrize(("type", "stem"), [("<4 x i32>", "raw"), ("ptr addrspace(8)", "raw.ptr")])
+def test_a_buffer_resource_checks_its_bounds(llc, type, stem):
+    name, rest = f"@llvm.amdgcn.{stem}.buffer", f"{type} %buffer, i32 %at, i32 0, i32 0"
+    text = f"""define amdgpu_cs void @s({type} inreg %buffer, i32 %t) {{
+      %at = shl i32 %t, 2
+      %old = call i32 {name}.atomic.sub.i32(i32 1, {rest})
+      %new = call i32 {name}.load.i32({rest})
+      %v = mul i32 %old, %new
+      call void {name}.store.i32(i32 %v, {rest})
+      ret void
+    }}"""
+    setup = "s_mov_b64 s[0:1], s[6:7]; s_mov_b32 s2, 12; s_mov_b32 s3, 0x27fac"
+    assert call_shader(llc(text, "-mcpu=gfx900").out, setup, [0], [3, 4, 5, 6]) == [6, 12, 20, 6]
+
+
+def test_an_access_through_an_undefined_pointer_compiles(llc):
+    code = llc(SCALARS.replace("ptr addrspace(1) %p", "ptr addrspace(1) poison")).out
+    assert "s_endpgm" in assemble(code, GFX1030)
 
 
 def test_stop_after_shows_the_pseudos_and_then_their_arithmetic(llc):

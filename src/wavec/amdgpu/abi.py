@@ -14,6 +14,7 @@ from wavec.support.diagnostics import error_at
 
 METADATA_VERSION: Final = 1  # of the keys that start with `.wavec_`
 POINTER_SIZE: Final = 8
+RESOURCE_SIZE: Final = 16  # of a buffer that is passed as a resource, not as an address
 
 SCRATCH_RESOURCE: Final = "user_sgpr_private_segment_buffer"
 ARGUMENT_POINTER: Final = "user_sgpr_kernarg_segment_ptr"

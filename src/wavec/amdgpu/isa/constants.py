@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-import math
-import struct
 from functools import cache
 
 from wavec.amdgpu.isa.model import Instruction
 from wavec.amdgpu.isa.targets import Target, bit_width
+from wavec.ir.numerics import float_to_bits
+from wavec.ir.types import FLOATS
 
 LITERAL = 255
 FIELD_KINDS = ("label", "imm", "counters", "depctr", "hwreg", "indexing")
 
-_FLOATS = (0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0)
+_INLINE_FLOATS = (0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0)
 _INVERSE_TWO_PI = {16: 0x3118, 32: 0x3E22F983, 64: 0x3FC45F306DC9C882}
 
 
 def float_bits(value: float, width: int) -> int:
-    layout = {16: "<e", 32: "<f", 64: "<d"}[width]
-    try:
-        packed = struct.pack(layout, value)
-    except OverflowError:
-        packed = struct.pack(layout, math.copysign(math.inf, value))
-    return int.from_bytes(packed, "little")
+    return float_to_bits(FLOATS[width], value)
 
 
 def signed(bits: int, width: int) -> int:
@@ -46,7 +41,7 @@ def float_width(kind: str, width: int) -> int:
 
 @cache
 def _inline_floats(width: int) -> dict[int, int]:
-    codes = {float_bits(value, width): 240 + index for index, value in enumerate(_FLOATS)}
+    codes = {float_bits(value, width): 240 + index for index, value in enumerate(_INLINE_FLOATS)}
     return {**codes, _INVERSE_TWO_PI[width]: 248}
 
 

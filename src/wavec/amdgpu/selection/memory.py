@@ -121,7 +121,7 @@ class Memory:
         if variable.space == CONSTANT:
             return self._constants
         address = self._argument(arguments.BUFFER, ref, 2)
-        if not c.module.robust:
+        if not c.module.robust:  # the argument may already be a resource
             return c.joined(address)
         size = self._argument(arguments.SIZE, ref, 1)
         format = _GFX9_RESOURCE if c.target.is_gfx9 else _GFX10_RESOURCE
@@ -143,7 +143,9 @@ class Memory:
     def _place(self, op: Op, address: Address) -> _Place:
         c, ref = self.c, op.args[0]
         variable = variable_of(ref)
-        is_checked = c.module.robust and variable not in self.offsets
+        base = None if variable.space == GROUP else self._base(ref)
+        is_resource = isinstance(base, Ref) and 4 * base.size == abi.RESOURCE_SIZE
+        is_checked = is_resource and variable.space != PRIVATE
         offset = address.offset + self.offsets.get(variable, 0)
         index: Word = 0
         for value, scale in address.terms:
@@ -156,10 +158,8 @@ class Memory:
             index = c.multiply_add(word, scale, index, is_small)
         if is_checked:
             offset = min(offset, _LARGEST_BUFFER)
-        if variable.space == GROUP:
-            return _Place("ds", None, index, offset)
-        kind = "buffer" if is_checked or variable.space == PRIVATE else "global"
-        return _Place(kind, self._base(ref), index, offset)
+        kind = "ds" if base is None else "buffer" if is_resource else "global"
+        return _Place(kind, base, index, offset)
 
     def _without_addend(self, value: Value) -> tuple[Value, int]:
         """The hardware's sum does not wrap, so a constant is split off only if this one cannot."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Final
 
-from wavec.amdgpu.abi import POINTER_SIZE, Signature, Slot
+from wavec.amdgpu.abi import POINTER_SIZE, RESOURCE_SIZE, Signature, Slot
 from wavec.amdgpu.backend import PHASES, Kernel, Options, compile_kernels
 from wavec.amdgpu.isa.printer import format_program
 from wavec.driver import status
@@ -19,6 +19,7 @@ from wavec.ir.module import PUSH, STORAGE, UNIFORM
 from wavec.ir.nodes import Const, word
 from wavec.llvm import model
 from wavec.llvm.arguments import recorded_arguments
+from wavec.llvm.reading.buffers import RESOURCE_SPACE, resources_of
 from wavec.llvm.reading.module import KERNEL_CONVENTIONS, read_program
 from wavec.llvm.reading.program import Program
 from wavec.llvm.reading.storage import Storage
@@ -38,7 +39,8 @@ FLAGS: Final = FlagTable(
         Flag("-filetype", "TYPE", "asm, which is the default; or null, to write nothing"),
         Flag("-verify-machineinstrs", "", "check the machine IR after each phase"),
         Flag("-stop-after", "PHASE", "write the machine IR as that phase leaves it"),
-        ignored("-global-isel", "", "there is one instruction selector"),
+        ignored("-global-isel -global-isel=0 -global-isel=1", "", "there is one selector"),
+        ignored("-amdgpu-atomic-optimizer-strategy", "NAME", "atomics stay as they are written"),
     ],
     any_dashes=True,
 )
@@ -126,13 +128,18 @@ def _signature(program: Program, entry: model.Function) -> Signature:
     layout, at = program.layout, entry.location
     recorded = recorded_arguments(entry)
     buffers = (v for v in program.module.variables if v.space in (STORAGE, UNIFORM, PUSH))
-    parameters = 0
+    resources, parameters = resources_of(entry), 0
     for position, argument in enumerate(entry.arguments):
         attributes = entry.attributes.parameters.get(position, ())
         per_lane = signature.is_shader and "inreg" not in attributes
         name, type = argument.name, argument.type
         meaning = None if recorded is None else recorded[position]
-        if type.kind == model.POINTER:
+        if argument in resources or (type.kind, type.size) == (model.POINTER, RESOURCE_SPACE):
+            if per_lane:
+                raise error_at(at, f"the buffer resource '%{name}' must be inreg")
+            meaning = Argument(roles.BUFFER, 0, next(buffers))
+            signature.add(Slot(meaning, name, RESOURCE_SIZE, False))
+        elif type.kind == model.POINTER:
             if type.size not in _BUFFER_SPACES or any(a.startswith("by") for a in attributes):
                 raise error_at(at, f"the argument '%{name}' must be a plain pointer to a buffer")
             if meaning is None or meaning.role == roles.BUFFER:

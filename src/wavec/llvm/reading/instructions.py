@@ -75,6 +75,9 @@ class InstructionReader:
         if isinstance(value, model.ConstantExpression) and value.type.kind == model.POINTER:
             self._read_pointer(value.instruction)
             return self.pointers[value.instruction]
+        is_undefined = isinstance(value, model.KeywordConstant) and value.keyword != "null"
+        if is_undefined and value.type.kind == model.POINTER and self.program.is_whole:
+            return Pointer(self.program.nowhere())
         if isinstance(value, model.Constant) or value.type.kind != model.POINTER:
             raise self.error("a pointer that leads into no variable is not supported")
         raise self._undefined(value)

@@ -12,7 +12,7 @@ from wavec.ir.validator import validate
 from wavec.llvm import model
 from wavec.llvm.arguments import recorded_arguments
 from wavec.llvm.model import Instruction
-from wavec.llvm.reading import amdgcn, intrinsics
+from wavec.llvm.reading import amdgcn, buffers, intrinsics
 from wavec.llvm.reading.function import FunctionReader
 from wavec.llvm.reading.memory import Pointer
 from wavec.llvm.reading.program import Program
@@ -99,10 +99,13 @@ class _Reader(FunctionReader):
             return
         recorded = recorded_arguments(program.entry) if program.is_whole else None
         at = program.entry.location
+        resources: set[model.Value] = set()
+        if program.is_whole:
+            resources = buffers.resources_of(program.entry)
         for position, argument in enumerate(program.entry.arguments):
             if recorded is not None and recorded[position].role != arguments.PARAMETER:
                 self._define_recorded(argument, recorded[position])
-            elif argument.type.kind == model.POINTER:
+            elif argument.type.kind == model.POINTER or argument in resources:
                 variable = program.add_buffer(argument.name or f"arg{position}", position, at)
                 program.variables[argument] = variable
                 self.pointers[argument] = Pointer(variable)
@@ -131,7 +134,9 @@ class _Reader(FunctionReader):
             return super().read_external(call, name)
         stem = intrinsics.stem_of(name).removeprefix("amdgcn.")
         results: list[Value] | None = None
-        if all(value.type.kind != model.POINTER for value in [call, *call.operands]):
+        if buffers.buffer_action(call) and self.program.is_whole:
+            results = buffers.read_buffer_access(self, call)
+        elif all(value.type.kind != model.POINTER for value in [call, *call.operands]):
             args = [value for operand in call.operands for value in self.scalars(operand)]
             types = self.layout.scalar_types(call.type, self.b.location)
             is_whole = call in self.program.storage.whole_wave

@@ -68,6 +68,7 @@ class Program:
         self._numbers: dict[Variable, int] = {}
         self.stand_ins: dict[model.Function, model.Instruction] = {}
         self.builtins: dict[str, Variable] = {}
+        self._nowhere: Variable | None = None
 
     def add(self, variable: Variable) -> Variable:
         self.module.variables.append(variable)
@@ -82,6 +83,12 @@ class Program:
         variable.binding = Binding(0, index)
         variable.register = Binding(0, index)
         return variable
+
+    def nowhere(self) -> Variable:
+        """What an undefined pointer leads into. An access is undefined, so any memory will do."""
+        if self._nowhere is None:
+            self._nowhere = self.add(Variable("nowhere", GROUP, RawType(64), self.entry.location))
+        return self._nowhere
 
     def builtin(self, name: str) -> Variable:
         """The input for a builtin that is a scalar or a vector."""
