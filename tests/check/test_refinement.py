@@ -230,3 +230,18 @@ def test_robust_access_is_assumed_where_nothing_else_runs():
     verdict = check(source, wavec.loads(source).compile("spirv"))
     assert verdict
     assert "robust access was assumed" in str(verdict)
+
+
+@pytest.mark.parametrize("packing", ["row_major", "column_major"])
+def test_matrix_varyings_follow_their_packing(dxc, packing):
+    source = f"""void main({packing} float3x2 m : M, out {packing} float2x3 n : N) {{
+        n = transpose(m); n._12 = m._31; }}"""
+    dxil = dxc.compile(source, "-T", "vs_6_0")
+    assert check(source, dxil)
+    assert check(dxil, source)
+    assert check(source.replace("_31", "_32"), dxil).status == "differs"
+
+
+def test_minimum_precision_is_no_difference(dxc):
+    source = "float main(min16uint a : A) : SV_Target { return a - 3; }"
+    assert "minimum-precision" in check(source, dxc.compile(source, "-T", "ps_6_0")).reason

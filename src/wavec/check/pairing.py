@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Final
+from typing import Final, TypeVar
 
 from wavec.check.fields import Field, Layout, layout_of
 from wavec.check.sides import Execution, Slot, buffer_of, settings_of, with_buffer, with_data
+from wavec.ir.editing import walk
 from wavec.ir.layout import (
     BUFFER,
     ArrayType,
     ImageType,
+    MatrixType,
     MemoryType,
     ScalarType,
     StructType,
@@ -38,6 +40,8 @@ from wavec.run.resources import Buffer, Image, Resource, Sampler
 
 _Key = Callable[[Variable], Hashable | None]
 
+_Item = TypeVar("_Item")
+
 BY_REQUEST: Final = "request"
 
 
@@ -51,6 +55,7 @@ class Pair:
     b: Variable
     by: str
     layouts: tuple[Layout, Layout] | None = None  # where the bytes differ, and members are matched
+    order: list[int] | None = None  # of an input or output: for each scalar of B, which of A's
 
 
 def _kind(variable: Variable) -> str:
@@ -115,6 +120,8 @@ class Pairing:
         for pair in self.pairs:
             if _kind(pair.a) != _kind(pair.b):
                 raise Unpairable(f"'{pair.a.name}' and '{pair.b.name}' are of different kinds")
+        if _has_minimum_precision(a) != _has_minimum_precision(b):
+            self.doubts.append("minimum-precision types have 16 bits in one and 32 in the other")
         self._used = used_variables(a) | used_variables(b)
         self._pair_heaps()
         for name, key in _RULES:
@@ -130,6 +137,7 @@ class Pairing:
         """Whether a pipeline file for A serves B as it is."""
         return not any(v.space == SAMPLER for v in self.only_in_b) and all(
             pair.layouts is None
+            and pair.order is None
             and (pair.a.name == pair.b.name or pair.by in ("builtin", "semantic"))
             for pair in self.pairs
         )
@@ -142,7 +150,7 @@ class Pairing:
         new = settings_of(case)
         for pair in self.pairs:
             if pair.a in case.inputs:
-                new.inputs[pair.b] = case.inputs[pair.a]
+                new.inputs[pair.b] = _reordered(case.inputs[pair.a], pair.order)
             for index, resource in case.resources.get(pair.a, {}).items():
                 new.bind(pair.b, _converted(pair, resource), index)
         sampler = next(_samplers(case), Sampler())
@@ -158,7 +166,8 @@ class Pairing:
         for pair in self.pairs:
             pairs.setdefault(pair.b, []).append(pair)
             if pair.b in execution.outputs:
-                new.outputs[pair.a] = execution.outputs[pair.b]
+                back = pair.order and _inverse(pair.order)
+                new.outputs[pair.a] = _reordered(execution.outputs[pair.b], back)
         for (variable, index), buffer in execution.buffers.items():
             for pair in pairs[variable]:
                 if (before := buffers.get((pair.a, index))) is None:
@@ -166,8 +175,8 @@ class Pairing:
                 if pair.layouts is None:
                     new.buffers[pair.a, index] = buffer
                 elif pair.a.is_writable():
-                    back = new.buffers[pair.a, index] = with_data(buffer, before.data)
-                    _move(buffer, pair.layouts[1], back, pair.layouts[0])
+                    moved = new.buffers[pair.a, index] = with_data(buffer, before.data)
+                    _move(buffer, pair.layouts[1], moved, pair.layouts[0])
         return new
 
     def _unpaired(self) -> tuple[list[Variable], list[Variable]]:
@@ -203,6 +212,16 @@ class Pairing:
             if variable.space != OUTPUT or lost_output:
                 raise Unpairable(f"B uses '{variable.name}', which pairs with nothing in A")
 
+    def _match_matrix(self, pair: Pair) -> None:
+        """DXIL has a matrix as an array of the vectors that it is stored by."""
+        in_a = _has_matrix(pair.a.content)
+        with_matrix, without = (self.a, self.b) if in_a else (self.b, self.a)
+        if with_matrix.robust and without.robust:
+            order = _stored_order((pair.a if in_a else pair.b).content)
+            pair.order = order if in_a else _inverse(order)
+        elif without.robust:
+            self.doubts.append(_unknown_layout(pair.a))
+
     def _match_layouts(self, pair: Pair) -> None:
         a, b = pair.a, pair.b
         if a not in self._used or b not in self._used or a.traits & HEAP:
@@ -210,6 +229,8 @@ class Pairing:
         if a.varying is not None:
             if not _builtin(a) and _scalar_kinds(a) != _scalar_kinds(b):
                 self.doubts.append(f"'{a.name}' has another type in B")
+            elif _has_matrix(a.content) != _has_matrix(b.content):
+                self._match_matrix(pair)
             return
         if _kind(a) not in (UNIFORM, STORAGE) or IMAGE in (a.space, b.space):
             return
@@ -227,6 +248,36 @@ class Pairing:
 
 def _unknown_layout(variable: Variable) -> str:
     return f"the two may lay out '{variable.name}' differently, and its members cannot be matched"
+
+
+def _has_matrix(type: MemoryType) -> bool:
+    return (
+        _has_matrix(type.element) if isinstance(type, ArrayType) else isinstance(type, MatrixType)
+    )
+
+
+def _stored_order(type: MemoryType) -> list[int]:
+    if isinstance(type, ArrayType):
+        inner = _stored_order(type.element)
+        return [i * len(inner) + position for i in range(type.length) for position in inner]
+    if isinstance(type, MatrixType) and type.transposed:
+        width = type.vector.count
+        return [i * width + j for j in range(width) for i in range(type.count)]
+    return list(range(type.scalar_count()))
+
+
+def _inverse(order: list[int]) -> list[int]:
+    return sorted(range(len(order)), key=order.__getitem__)
+
+
+def _reordered(rows: list[list[_Item]], order: list[int] | None) -> list[list[_Item]]:
+    return [[row[position] for position in order] for row in rows] if order else rows
+
+
+def _has_minimum_precision(module: Module) -> bool:
+    """Whether it is DXIL whose 16-bit values stand for those of at least 16 bits."""
+    types = (op.type for function in module.functions for op in walk(function.body))
+    return module.robust and not module.native_16bit and any(type.bits == 16 for type in types)
 
 
 def _scalar_kinds(variable: Variable) -> list[bool]:
