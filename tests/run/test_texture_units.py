@@ -5,6 +5,7 @@ import pytest
 from running import module_of
 
 from wavec.run.arrays import run_with_arrays
+from wavec.run.engines import Runner
 
 RAMP = np.array([[0, 1, 2, 3], [10, 11, 12, 13]], np.float32)
 LEVELS = [np.full((4 >> level, 4 >> level), 8 * level, np.float32) for level in range(3)]
@@ -19,7 +20,7 @@ def read(type, operation, texture, results=TEXEL, **sampler):
     declarations = f"image @T: image<{type}>\nsampler @S: sampler"
     module = module_of(f"{results} = {operation}\n{stores}", declarations, "compute @main", "f32")
     out = np.zeros(len(names), np.float32)
-    run_with_arrays(module, {"Out": out, "T": texture, "S": sampler})
+    run_with_arrays(Runner(module), {"Out": out, "T": texture, "S": sampler})
     return out.tolist()
 
 
@@ -64,7 +65,7 @@ def test_implicit_level_comes_from_the_quad():
         store @Out[1], %lod"""
     module = module_of(body, "image @T: image<2d, f32, 4>\nsampler @S: sampler", out="f32")
     out = np.zeros(2, np.float32)
-    run_with_arrays(module, {"Out": out, "T": LEVELS})
+    run_with_arrays(Runner(module), {"Out": out, "T": LEVELS})
     assert out.tolist() == [8, 2]
 
 
@@ -103,7 +104,7 @@ def test_bytes_are_normalized_both_ways():
         store @Out[0], %b"""
     module = module_of(body, "image @T: image<2d, f32, 4> writable", out="f32")
     texture, out = np.array([[[51, 255, 0, 0], [9] * 4]], np.uint8), np.zeros(1, np.float32)
-    run_with_arrays(module, {"Out": out, "T": texture})
+    run_with_arrays(Runner(module), {"Out": out, "T": texture})
     assert (texture[0, 1].tolist(), out[0]) == ([51, 128, 255, 0], 1)
 
 

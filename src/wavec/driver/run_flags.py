@@ -11,7 +11,7 @@ from wavec.run.engines import ENGINES, check_wave_size
 WAVE_SIZE: Final = Flag(
     "--wave-size", "N", f"lanes in a wave, 4 to 128 (default: the shader's, or {DEFAULT_WAVE_SIZE})"
 )
-ENGINE: Final = Flag("--engine", "NAME", f"what runs the shader: {', '.join(ENGINES)}")
+ENGINE: Final = Flag("--engine", "NAME", f"{' or '.join(ENGINES)} (default: by the job's size)")
 BUDGET: Final = Flag(
     "--budget", "STEPS", f"end a group after this many steps (default {DEFAULT_BUDGET})"
 )

@@ -17,7 +17,7 @@ from wavec.driver.streams import read_bytes
 from wavec.support.diagnostics import Diagnostic, UsageError
 
 if TYPE_CHECKING:
-    from wavec.ir.module import Module
+    from wavec.run.engines import Runner
 
 _OUTPUT_TABLE = FlagTable("", OUTPUT_FLAGS)
 
@@ -32,7 +32,7 @@ class Shader:
     def __init__(self, file: Input, arguments: Arguments) -> None:
         self._file = file
         self._arguments = arguments
-        self._runnable: Module | None = None
+        self._runner: Runner | None = None
 
     def __repr__(self) -> str:
         return f"<wavec.Shader {self._file.path!r} ({self._file.format.name})>"
@@ -64,14 +64,15 @@ class Shader:
 
         Gives a vertex or pixel shader's outputs by name, or raises RunError.
         """
+        from wavec.driver.running import runner_for
         from wavec.run.arrays import run_with_arrays
 
-        if self._runnable is None:
+        if self._runner is None:
             file, compilation = open_shader(self)
-            self._runnable = compilation.read_to_run(file)
+            self._runner = runner_for(compilation.read_to_run(file))
         with deep_recursion:
             return run_with_arrays(
-                self._runnable, buffers, groups=groups, wave_size=wave_size, **options
+                self._runner, buffers, groups=groups, wave_size=wave_size, **options
             )
 
     def reflect(self, format: str | None = None) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from wavec.driver.compilation import Compilation
 from wavec.driver.formats import FORMATS, Input
 from wavec.driver.outside_compiler import OutsideCompiler
 from wavec.driver.round_trip import quiet, read_back, written
+from wavec.driver.running import runner_for
 from wavec.driver.runtime import deep_recursion
 from wavec.driver.source_flags import compilation_from, parse_source_flags
 from wavec.driver.streams import read_bytes
@@ -24,7 +25,6 @@ from wavec.run.dispatch import (
     allowed_wave_sizes,
     default_wave_size,
 )
-from wavec.run.engines import run_dispatch
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline
 from wavec.run.pipeline.reading import read_pipeline
@@ -114,7 +114,7 @@ def _faults(
     dispatch.budget = route.budget
     printed: list[str] = []
     dispatch.on_print = printed.append
-    outcome = run_dispatch(module, dispatch, route.engine)
+    outcome = runner_for(module).run(dispatch, route.engine)
     faults = broken_rules(pipeline)
     if run.prefixes:
         output = "".join(printed) + dump_data(list(pipeline.data.values()))

@@ -23,7 +23,7 @@ from wavec.run.array_resources import (
     sampler_from,
 )
 from wavec.run.dispatch import DEFAULT_BUDGET, Dispatch, Outcome
-from wavec.run.engines import choose_wave_size, group_counts, run_dispatch
+from wavec.run.engines import Runner, choose_wave_size, group_counts
 from wavec.run.interface import bindable_variables, input_rows, names_of, used_variables
 from wavec.run.resources import Buffer, Resource, Sampler
 from wavec.run.values import bits_of
@@ -35,7 +35,7 @@ COUNTER_SUFFIX: Final = ".counter"
 
 
 def run_with_arrays(
-    module: Module,
+    runner: Runner,
     buffers: Mapping[str, Any],
     *,
     groups: int | Sequence[int] = (1, 1, 1),
@@ -54,12 +54,13 @@ def run_with_arrays(
         invocations = None if invocations is None else operator.index(invocations)
     except TypeError:
         raise UsageError("groups, invocations and budget take whole numbers") from None
+    module = runner.module
     binding = ArrayBinding(module, buffers, choose_wave_size(module, wave_size), invocations)
     dispatch = binding.dispatch
     dispatch.groups = group_counts(counts)
     dispatch.budget = budget
     dispatch.on_print = print_text
-    outcome = run_dispatch(module, dispatch, engine)
+    outcome = runner.run(dispatch, engine)
     binding.store_counters()
     for warning in outcome.warnings():
         warnings.warn(str(warning), RuntimeWarning, stacklevel=3)

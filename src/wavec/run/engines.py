@@ -2,17 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Final
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final
 
-from wavec.ir.module import Module
+from wavec.ir import ops
+from wavec.ir.folding import specialized
+from wavec.ir.module import COMPUTE, Module
+from wavec.ir.nodes import Construct
 from wavec.run.dispatch import WAVE_SIZES, Dispatch, Outcome, allowed_wave_sizes, default_wave_size
 from wavec.run.interpreter.launch import execute
+from wavec.run.interpreter.program import Program
 from wavec.support.diagnostics import UsageError
 
+if TYPE_CHECKING:
+    from wavec.run.jit.kernel import Kernel
+
 REFERENCE: Final = "reference"
-ENGINES: Final = (REFERENCE,)
+JIT: Final = "jit"
+ENGINES: Final = (REFERENCE, JIT)
 
 MAX_GROUPS: Final = 0xFFFFFFFF  # along one axis
+
+# What the JIT costs before it runs, in the time that the interpreter takes for one op in one lane.
+_COST_TO_START: Final = 250_000
+_COST_OF_AN_OP: Final = 1000
+_GUESSED_ITERATIONS: Final = 16
+_MOST_KERNELS: Final = 16
 
 
 def choose_wave_size(module: Module, wanted: int | None) -> int:
@@ -40,12 +56,74 @@ def group_counts(counts: list[int]) -> tuple[int, int, int]:
     return x, y, z
 
 
-def run_dispatch(module: Module, dispatch: Dispatch, engine: str | None = None) -> Outcome:
-    """Run on the named engine, or on the one that suits the job."""
-    if engine is not None and engine not in ENGINES:
-        raise UsageError(f"unknown engine {engine!r}; the engines are {', '.join(ENGINES)}")
+def run_dispatch(module: Module, dispatch: Dispatch) -> Outcome:
+    """Run on the reference engine, which for machine code is the emulator."""
     if module.machine_code is not None:
         from wavec.run.emulator.kernels import emulate
 
         return emulate(module, dispatch)
     return execute(module, dispatch)
+
+
+class Runner:
+    """Runs one module on any engine, and keeps what the JIT compiles for later dispatches.
+
+    `prepare` gives the module that the JIT takes: one without calls, and at best optimized.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        prepare: Callable[[Module], Module] = lambda module: module,
+        threads: int = 1,
+    ) -> None:
+        self.module = module
+        self._prepare = prepare
+        self._threads = threads
+        self._size = sum(_weight(function.body, 1) for function in module.functions)
+        self._work = sum(_weight(f.body, _GUESSED_ITERATIONS) for f in module.functions)
+        self._kernels: dict[object, Kernel] = {}
+
+    def run(self, dispatch: Dispatch, engine: str | None = None) -> Outcome:
+        """Run on the named engine, or on the one that suits the job."""
+        if engine is not None and engine not in ENGINES:
+            raise UsageError(f"unknown engine {engine!r}; the engines are {', '.join(ENGINES)}")
+        if (engine or self.engine_for(dispatch)) == REFERENCE:
+            return run_dispatch(self.module, dispatch)
+        if self.module.machine_code is not None:
+            raise UsageError(f"machine code runs only on the {REFERENCE} engine")
+        from wavec.run.jit.launch import launch
+
+        return launch(self._kernel(dispatch), dispatch, self._threads)
+
+    def engine_for(self, dispatch: Dispatch) -> str:
+        """It goes by the job alone, so that a run does not depend on those before it."""
+        module, lanes = self.module, dispatch.invocations
+        if module.stage == COMPUTE:
+            sizes = [specialized(size, dispatch.spec_constants).bits for size in module.group_size]
+            lanes = math.prod([*sizes, *dispatch.groups])
+        pays = lanes * self._work > _COST_TO_START + _COST_OF_AN_OP * self._size
+        return JIT if pays and module.machine_code is None else REFERENCE
+
+    def _kernel(self, dispatch: Dispatch) -> Kernel:
+        from wavec.run.jit.kernel import Kernel
+
+        settings = (dispatch.wave_size, dispatch.flushes_denormals)
+        key = (settings, frozenset(dispatch.spec_constants.items()))
+        kernel = self._kernels.get(key)
+        if kernel is None:
+            if len(self._kernels) >= _MOST_KERNELS:
+                self._kernels.clear()
+            program = Program(self._prepare(self.module), dispatch.spec_constants)
+            kernel = self._kernels[key] = Kernel(program, *settings)
+        return kernel
+
+
+def _weight(construct: Construct, iterations: int) -> int:
+    """Its ops, if each outermost loop runs so many times."""
+    is_loop = construct.info is ops.LOOP
+    return (iterations if is_loop else 1) * sum(
+        _weight(op, 1 if is_loop else iterations) if isinstance(op, Construct) else 1
+        for region in construct.regions
+        for op in region.ops
+    )

@@ -16,6 +16,7 @@ import numpy as np
 from wavec.driver import status
 from wavec.driver.flags import Arguments, Flag, FlagTable, parse_integer
 from wavec.driver.run_flags import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
+from wavec.driver.running import runner_for
 from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from
 from wavec.driver.streams import read_bytes, write_output
 from wavec.ir.layout import BUFFER, ArrayType, ImageType, StructType, scalar_types
@@ -23,7 +24,7 @@ from wavec.ir.module import COMPUTE, STORAGE, Module
 from wavec.run.array_resources import Array, dtype_of
 from wavec.run.arrays import ArrayBinding, output_arrays, print_text
 from wavec.run.dispatch import Dispatch, Outcome, RunError
-from wavec.run.engines import REFERENCE, choose_wave_size, group_counts, run_dispatch
+from wavec.run.engines import REFERENCE, choose_wave_size, group_counts
 from wavec.run.interpreter.launch import execute
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline, elements
@@ -102,7 +103,7 @@ def _execute(arguments: Arguments, module: Module, dispatch: Dispatch) -> Outcom
             raise UsageError("--trace is not supported for machine code")
         outcome = execute(module, dispatch, Tracer(print))
     else:
-        outcome = run_dispatch(module, dispatch, engine_of(arguments))
+        outcome = runner_for(module).run(dispatch, engine_of(arguments))
     for warning in [] if arguments.has("-no-warnings") else outcome.warnings():
         print(warning, file=sys.stderr)
     return outcome

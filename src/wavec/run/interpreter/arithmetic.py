@@ -24,7 +24,7 @@ def run_arithmetic(wave: Wave, step: Step) -> None:
     function = op.info.evaluate
     assert function is not None
     source = op.args[0].type
-    flushes = source is F32 and wave.run.dispatch.flushes_denormals and op.info not in _MOVES
+    flushes = wave.run.dispatch.flushes_denormals and is_flushed(op)
     if flushes:
         args = [_flushed(register[: wave.width]) for register in args]
     out = wave.new_register()
@@ -65,6 +65,11 @@ def run_arithmetic(wave: Wave, step: Step) -> None:
             known = function(source, *operands) if first_undefined(operands) is None else None
             out[lane] = _apply(op, op.info, operands) if known is None else known
     wave.registers[step.results[0]] = _flushed(out) if flushes and op.type is F32 else out
+
+
+def is_flushed(op: Op) -> bool:
+    """Whether it takes denormals as zero, in a dispatch that flushes them."""
+    return op.args[0].type is F32 and op.info not in _MOVES
 
 
 def _flushed(register: list[Lane]) -> list[Lane]:

@@ -8,6 +8,7 @@ from wavec.ir.layout import RawType
 from wavec.ir.module import COMPUTE, CONSTANT, GROUP, INPUT, OUTPUT, PIXEL, PRIVATE, Variable
 from wavec.ir.types import Number
 from wavec.run.dispatch import QUAD
+from wavec.run.interpreter.program import Program
 from wavec.run.interpreter.sampling import shader_value
 from wavec.run.interpreter.state import Run, Wave
 from wavec.run.resources import Buffer
@@ -24,7 +25,7 @@ _DRAW_DEFAULTS: Final[dict[str, list[Number]]] = {
 
 
 def group_waves(run: Run, group: tuple[int, int, int]) -> list[Wave]:
-    threads, size = _threads_by_lane(run), run.dispatch.wave_size
+    threads, size = threads_by_lane(run.program), run.dispatch.wave_size
     waves = [
         Wave(run, group, start // size, threads[start : start + size])
         for start in range(0, len(threads), size)
@@ -75,8 +76,7 @@ def _default_position(pixel: int) -> tuple[int, int]:
     return pixel // QUAD * 2 + (pixel & 1), pixel >> 1 & 1
 
 
-def _threads_by_lane(run: Run) -> list[int]:
-    program = run.program
+def threads_by_lane(program: Program) -> list[int]:
     width, height = program.group_size[0], program.group_size[1]
     if not program.module.quad_grid or width % 2 or height % 2:
         return list(range(program.group_threads))
