@@ -245,3 +245,10 @@ def test_matrix_varyings_follow_their_packing(dxc, packing):
 def test_minimum_precision_is_no_difference(dxc):
     source = "float main(min16uint a : A) : SV_Target { return a - 3; }"
     assert "minimum-precision" in check(source, dxc.compile(source, "-T", "ps_6_0")).reason
+
+
+def test_a_long_shader_gets_more_steps():
+    source = compute(
+        "uint sum = 0; for (uint i = 0; i < 6000; i++) sum += i; Out[0] = sum;", threads=1
+    )
+    assert check(source, source)

@@ -24,6 +24,7 @@ DEFAULT_EFFORT: Final = 3_000_000  # in lane-steps, of the first side
 _EVENT_COST: Final = 12
 _FIRST_BUDGET: Final = 1_000_000  # in lane-steps, of one run
 _LONG_BUDGET: Final = 16_000_000
+_LONG_INPUT: Final = 2  # which may get it; an even one has the usual wave size
 _USUAL_STEP_COST: Final = 40
 _LEAST_INPUTS: Final = 4  # for which the effort may be overrun
 _OVERTIME: Final = 3  # times the effort
@@ -205,7 +206,7 @@ class Explorer:
 
     def _budget(self, number: int) -> int:
         """If the first inputs all run out of steps, perhaps the shader is just long."""
-        if number == self.coverage.discarded[DOES_NOT_FINISH] == _LEAST_INPUTS - 1:
+        if number == self.coverage.discarded[DOES_NOT_FINISH] == _LONG_INPUT:
             return _LONG_BUDGET
         costs = [trial.execution.steps * self._step_cost(trial.case) for trial in self._corpus]
         return max(_FIRST_BUDGET, 4 * min(costs, default=0))
