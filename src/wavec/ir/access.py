@@ -5,6 +5,7 @@ from __future__ import annotations
 from wavec.ir import ops
 from wavec.ir.layout import (
     ArrayType,
+    ImageType,
     MatrixType,
     MemoryType,
     RawType,
@@ -14,6 +15,7 @@ from wavec.ir.layout import (
 )
 from wavec.ir.module import Variable
 from wavec.ir.nodes import Const, Op, Value
+from wavec.ir.types import REF
 
 
 def variable_of(ref: Value) -> Variable:
@@ -22,6 +24,19 @@ def variable_of(ref: Value) -> Variable:
         ref = ref.args[0]
     assert isinstance(ref, Variable), "refs are resolved before a reader returns"
     return ref
+
+
+def accessed_variable(op: Op) -> Variable | None:
+    """The variable that an op reads, writes or asks about, if it has one."""
+    if op.info is ops.HANDLE or not op.args or op.args[0].type is not REF:
+        return None
+    return variable_of(op.args[0])
+
+
+def image_of(ref: Value) -> ImageType:
+    content = variable_of(ref).content
+    assert isinstance(content, ImageType)
+    return content
 
 
 def path_indices(op: Op) -> list[Value]:

@@ -210,3 +210,7 @@ def with_leaves(type: MemoryType, change: Callable[[MemoryType], MemoryType]) ->
         members = [Member(m.name, with_leaves(m.type, change), m.offset) for m in type.members]
         return StructType(type.name, members)
     return change(type)
+
+
+def round_up(size: int, alignment: int) -> int:
+    return size + -size % alignment

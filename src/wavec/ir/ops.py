@@ -308,6 +308,8 @@ QUAD_READ_LANE: Final = _op("quad_read_lane", "any: T i32 -> T", _QUAD | PARTIAL
 QUAD_SWAP_X: Final = _op("quad_swap_x", "any: T -> T", _QUAD | PARTIAL)
 QUAD_SWAP_Y: Final = _op("quad_swap_y", "any: T -> T", _QUAD | PARTIAL)
 QUAD_SWAP_DIAGONAL: Final = _op("quad_swap_diagonal", "any: T -> T", _QUAD | PARTIAL)
+# Each swap reads the lane whose index differs from its own in these bits.
+QUAD_SWAP_MASKS: Final = {QUAD_SWAP_X: 1, QUAD_SWAP_Y: 2, QUAD_SWAP_DIAGONAL: 3}
 QUAD_ANY: Final = _op("quad_any", "bool -> bool", _QUAD)
 QUAD_ALL: Final = _op("quad_all", "bool -> bool", _QUAD)
 DDX_COARSE: Final = _op("ddx_coarse", _FLOAT1, _IMPLICIT_LOD | PARTIAL)

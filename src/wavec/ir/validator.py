@@ -58,11 +58,6 @@ def validate(module: Module) -> None:
         _call_height(function, calls, heights, [])
 
 
-def validate_function(function: Function) -> None:
-    """Check one function, taking its variables and callees on trust."""
-    _Checker(None).function(function)
-
-
 def _expect(location: Location | None, holds: bool, complaint: str) -> None:
     if not holds:
         raise error_at(location, f"invalid IR: {complaint}")
@@ -116,7 +111,7 @@ def _same_types(values: list[Value], expected: list[Value]) -> bool:
 
 
 class _Checker:
-    def __init__(self, module: Module | None) -> None:
+    def __init__(self, module: Module) -> None:
         self.module = module
         self.visible: set[Value] = set()
         self.seen: set[Op] = set()
@@ -175,9 +170,8 @@ class _Checker:
         if isinstance(value, (Const, Undef)):
             require(op, value.type is not REF, "uses a constant as a ref")
         elif value not in self.visible:
-            trusted = self.module is None and isinstance(value, (Variable, SpecConstant))
             what = f"'{value.name}'" if value.name else "a value"
-            require(op, trusted, f"uses {what}, which is not visible there")
+            require(op, False, f"uses {what}, which is not visible there")
 
     def construct(self, construct: Construct) -> None:
         too_deep = f"nests deeper than the limit of {MAX_REGION_DEPTH}"
@@ -220,7 +214,7 @@ class _Checker:
 
     def call(self, call: Call) -> None:
         callee = call.callee
-        listed = self.module is None or callee in self.module.functions
+        listed = callee in self.module.functions
         require(call, listed, f"names '{callee.name}', which is not listed")
         fits = _same_types(call.args, list(callee.params))
         fits = fits and _same_types(call.values(), callee.body.values())

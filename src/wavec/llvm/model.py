@@ -6,9 +6,10 @@ text form. Types and scalar constants are interned by their module, so compare t
 
 from __future__ import annotations
 
-import struct
 from typing import Final
 
+from wavec.ir.numerics import float_from_bits, float_to_bits
+from wavec.ir.types import F32, FLOATS
 from wavec.support.source import Location
 
 # Kinds of type.
@@ -95,22 +96,13 @@ class FloatConstant(Constant):
 
     def number(self) -> float:
         if self.type is BFLOAT:
-            return float(struct.unpack("<f", (self.bits << 16).to_bytes(4, "little"))[0])
-        raw = self.bits.to_bytes(self.type.size // 8, "little")
-        return float(struct.unpack(_FLOAT_FORMATS[self.type.size], raw)[0])
-
-
-_FLOAT_FORMATS: Final = {16: "<e", 32: "<f", 64: "<d"}
+            return float_from_bits(F32, self.bits << 16)
+        return float_from_bits(FLOATS[self.type.size], self.bits)
 
 
 def float_bits(type: Type, number: float) -> int:
     """The bits of the `half`, `float` or `double` nearest to `number`."""
-    layout = _FLOAT_FORMATS[type.size]
-    try:
-        raw = struct.pack(layout, number)
-    except OverflowError:
-        raw = struct.pack(layout, number * float("inf"))
-    return int.from_bytes(raw, "little")
+    return float_to_bits(FLOATS[type.size], number)
 
 
 class KeywordConstant(Constant):

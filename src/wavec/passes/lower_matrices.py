@@ -7,7 +7,7 @@ holds the vectors as they are stored, so the indices into a transposed matrix sw
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import path_indices, path_operands, variable_of
+from wavec.ir.access import accessed_variable, path_indices, path_operands, variable_of
 from wavec.ir.layout import (
     ArrayType,
     MatrixType,
@@ -19,7 +19,6 @@ from wavec.ir.layout import (
 )
 from wavec.ir.module import Module, Variable
 from wavec.ir.nodes import Op, Value, word
-from wavec.ir.types import REF
 from wavec.passes.lowering import Lowering
 
 
@@ -62,9 +61,9 @@ class _MatrixLowering(Lowering):
         self.variables = set(variables)
 
     def applies_to(self, op: Op) -> bool:
-        if not op.imm or not op.args or op.args[0].type is not REF or op.info is ops.LOAD_STATUS:
+        if not op.imm or op.info is ops.LOAD_STATUS:
             return False
-        return variable_of(op.args[0]) in self.variables and _swapped_at(op) >= 0
+        return accessed_variable(op) in self.variables and _swapped_at(op) >= 0
 
     def lower(self, op: Op) -> list[Value]:
         builder = self.builder

@@ -9,7 +9,14 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import Address, accessed_type, byte_address, path_operands, variable_of
+from wavec.ir.access import (
+    Address,
+    accessed_type,
+    accessed_variable,
+    byte_address,
+    path_operands,
+    variable_of,
+)
 from wavec.ir.builder import Builder
 from wavec.ir.layout import FLOAT, UNSIGNED, ArrayType, MemoryType, ScalarType, VectorType
 from wavec.ir.module import PRIVATE, STORAGE, UNIFORM, Module, Variable
@@ -61,11 +68,9 @@ class _WordLowering(Lowering):
         self.views: dict[tuple[Variable, Type], Variable] = {}
 
     def applies_to(self, op: Op) -> bool:
-        if not op.args or op.args[0].type is not REF:
+        if op.info is ops.COUNTER_ADD or op.info is ops.LOAD_STATUS:
             return False
-        if op.info is ops.HANDLE or op.info is ops.COUNTER_ADD or op.info is ops.LOAD_STATUS:
-            return False
-        return variable_of(op.args[0]) in self.variables
+        return accessed_variable(op) in self.variables
 
     def lower(self, op: Op) -> list[Value]:
         builder = self.builder

@@ -6,12 +6,12 @@ This is for targets whose buffers are only addresses, where no descriptor conver
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import path_operands, variable_of
+from wavec.ir.access import accessed_variable, path_operands, variable_of
 from wavec.ir.images import image_operands
 from wavec.ir.layout import BUFFER, ArrayType, ImageType, MemoryType, VectorType
 from wavec.ir.module import STORAGE, Module, Variable
 from wavec.ir.nodes import Op, Value, constant
-from wavec.ir.types import I32, REF
+from wavec.ir.types import I32
 from wavec.passes.lowering import Lowering
 from wavec.support.diagnostics import error_at
 
@@ -38,9 +38,7 @@ class _TypedBufferLowering(Lowering):
         self.images = images
 
     def applies_to(self, op: Op) -> bool:
-        if op.info is ops.HANDLE or not op.args or op.args[0].type is not REF:
-            return False
-        return variable_of(op.args[0]) in self.images
+        return accessed_variable(op) in self.images
 
     def lower(self, op: Op) -> list[Value]:
         b, ref = self.builder, op.args[0]

@@ -46,13 +46,6 @@ def print_module(module: Module, locations: bool = True) -> str:
     return "\n".join(printer.lines) + "\n"
 
 
-def print_function(function: Function, locations: bool = True) -> str:
-    """One function, without the declarations that it refers to."""
-    printer = Printer(locations)
-    printer.function(function)
-    return "\n".join(printer.lines) + "\n"
-
-
 def _name_text(name: str) -> str:
     return name if re.fullmatch(spelling.PLAIN_NAME, name) else quoted(name)
 

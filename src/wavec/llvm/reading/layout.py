@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import types
+from wavec.ir.layout import round_up
 from wavec.llvm import model
 from wavec.support.diagnostics import error_at
 from wavec.support.source import Location
@@ -28,10 +29,6 @@ def scalar_type(type: model.Type, at: Location | None) -> types.Type:
 
 def element_of(type: model.Type) -> model.Type:
     return type.inner() if type.kind == model.VECTOR else type
-
-
-def _round_up(size: int, alignment: int) -> int:
-    return (size + alignment - 1) // alignment * alignment
 
 
 class Shape:
@@ -76,11 +73,11 @@ class Layout:
             for member_type in type.members:
                 member = self.shape(member_type, at)
                 alignment = 1 if type.packed else member.alignment
-                shape.offsets.append(_round_up(shape.size, alignment))
+                shape.offsets.append(round_up(shape.size, alignment))
                 shape.size = shape.offsets[-1] + member.size
                 shape.alignment = max(shape.alignment, alignment)
                 shape.count += member.count
-            shape.size = _round_up(shape.size, shape.alignment)
+            shape.size = round_up(shape.size, shape.alignment)
             return shape
         scalar = element_of(type)
         scalar_type(scalar, at)
@@ -89,7 +86,7 @@ class Layout:
         letter = "v" if type.kind == model.VECTOR else "i" if type.kind == model.INTEGER else "f"
         size = (bits + 7) // 8
         alignment = self._alignments.get(f"{letter}{bits}", 1 << max(0, size - 1).bit_length())
-        return Shape(_round_up(size, alignment), alignment, count)
+        return Shape(round_up(size, alignment), alignment, count)
 
     def offset_of(self, type: model.Type, index: int, at: Location | None) -> int:
         """The byte offset of a member or an element."""

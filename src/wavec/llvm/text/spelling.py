@@ -68,10 +68,7 @@ def spell_float(constant: FloatConstant) -> str:
     if decimal[-1].isdigit() and float(decimal) == number:
         return decimal
     if type is model.FLOAT:
-        if number != number:
-            bits = (bits >> 31) << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
-        else:
-            bits = model.float_bits(model.DOUBLE, number)
+        bits = model.float_bits(model.DOUBLE, number)
     return f"0x{bits:016X}"
 
 
@@ -94,6 +91,4 @@ def parse_float(type: Type, token: str) -> int | None:
     if type is model.HALF:
         return model.float_bits(type, number)
     single = model.float_bits(model.FLOAT, number)
-    if number != number:
-        single = (bits >> 63) << 31 | 0xFF << 23 | (bits >> 29) & 0x7FFFFF
     return single if type is model.FLOAT else single >> 16

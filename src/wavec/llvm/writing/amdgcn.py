@@ -28,7 +28,6 @@ _REDUCTION_NAMES: Final = {
     combiner: name for name, combiner in WAVE_REDUCTIONS.items() if name not in ("add", "xor")
 }
 _LANE_READS: Final = (ops.WAVE_READ_FIRST, ops.WAVE_READ_LANE, ops.QUAD_READ_LANE)
-_QUAD_SWAPS: Final = {ops.QUAD_SWAP_X: 1, ops.QUAD_SWAP_Y: 2, ops.QUAD_SWAP_DIAGONAL: 3}
 _SYNCHRONIZERS: Final = (ops.FENCE, ops.BARRIER, ops.WAVE_BARRIER)
 
 
@@ -106,7 +105,7 @@ class AmdgcnWriter(CurrentWriter):
         elif info.family is ops.WAVE_REDUCE and info.combiner is not None:
             name = f"wave.reduce.{_REDUCTION_NAMES[info.combiner]}.i32"
             self.define(op, self._amdgcn(name, [self.value(op.args[0]), self.target.i32(0)]))
-        elif info in _LANE_READS or info in _QUAD_SWAPS:
+        elif info in _LANE_READS or info in ops.QUAD_SWAP_MASKS:
             self._write_lane_read(op)
         else:
             super().write_special(op)
@@ -140,7 +139,7 @@ class AmdgcnWriter(CurrentWriter):
                 corner = self.binary_bits("and", self._lane(), -4)
                 lane = self.binary("or", corner, self.value(op.args[1]))
             else:
-                lane = self.binary_bits("xor", self._lane(), _QUAD_SWAPS[info])
+                lane = self.binary_bits("xor", self._lane(), ops.QUAD_SWAP_MASKS[info])
             address = self.binary_bits("shl", lane, 2)
             words = [self._amdgcn("ds.bpermute", [address, word]) for word in words]
         bits = self.resize(words[0], self.target.integer_type(op.type.bits))

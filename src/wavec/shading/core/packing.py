@@ -11,6 +11,7 @@ from wavec.ir.layout import (
     MemoryType,
     StructType,
     VectorType,
+    round_up,
 )
 from wavec.shading.core.types import (
     INHERITED_ORDER,
@@ -78,10 +79,6 @@ def is_resource(type: Type) -> bool:
     return type.has_resources and isinstance(innermost(type), Resource)
 
 
-def _round_up(value: int, multiple: int) -> int:
-    return (value + multiple - 1) // multiple * multiple
-
-
 def _pack_numeric(type: Numeric, rule: Rule, order: int) -> Packed:
     element = stored_scalar(type.scalar, rule is not NO_LAYOUT)
     size = element.size()
@@ -103,7 +100,7 @@ def _pack_numeric(type: Numeric, rule: Rule, order: int) -> Packed:
 
 def repeat(element: Packed, length: int, rule: Rule) -> Packed:
     alignment = max(element.alignment, _REGISTER if rule.aligns_to_registers else 1)
-    stride = 0 if rule is NO_LAYOUT else _round_up(element.size, alignment)
+    stride = 0 if rule is NO_LAYOUT else round_up(element.size, alignment)
     size = stride * length
     if length and not rule.pads_tails:
         size += element.size - stride
@@ -120,7 +117,7 @@ def _pack_struct(type: Struct, rule: Rule, order: int) -> Packed:
         packed = pack(field.type, rule, order if field.order == INHERITED_ORDER else field.order)
         offset = field.offset if field.offset >= 0 else next_offset(end, packed, rule)
         if field.alignment:
-            offset = _round_up(offset, field.alignment)
+            offset = round_up(offset, field.alignment)
         members.append(Member(field.name, packed.memory, 0 if rule is NO_LAYOUT else offset))
         end = offset + packed.size
         size = max(size, end)
@@ -128,15 +125,15 @@ def _pack_struct(type: Struct, rule: Rule, order: int) -> Packed:
     if rule.aligns_to_registers and size:
         alignment = max(alignment, _REGISTER)
     if rule.pads_tails:
-        size = _round_up(size, alignment)
+        size = round_up(size, alignment)
     return Packed(StructType(type.name, members), size, alignment)
 
 
 def next_offset(end: int, packed: Packed, rule: Rule) -> int:
     memory = packed.memory
     if not (rule.relaxes_members and isinstance(memory, VectorType)):
-        return _round_up(end, packed.alignment)
+        return round_up(end, packed.alignment)
     scalar_size = memory.element.size()
-    offset = _round_up(end, scalar_size if scalar_size <= 4 else packed.alignment)
+    offset = round_up(end, scalar_size if scalar_size <= 4 else packed.alignment)
     straddles = offset % _REGISTER + packed.size > _REGISTER
-    return _round_up(offset, _REGISTER) if straddles else offset
+    return round_up(offset, _REGISTER) if straddles else offset

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import variable_of
+from wavec.ir.access import image_of, variable_of
 from wavec.ir.images import ImageOperands, image_operands
-from wavec.ir.layout import BUFFER, SIGNED, SUBPASS, ImageType
+from wavec.ir.layout import BUFFER, SIGNED, SUBPASS
 from wavec.ir.module import COHERENT, ORDERED
 from wavec.ir.nodes import Const, Op, Value, word
 from wavec.ir.types import BOOL, F32, I32, Type
@@ -15,12 +15,6 @@ from wavec.spirv.writing.declarations import is_split_in_words, sampled_type
 from wavec.spirv.writing.emitter import Emitter
 from wavec.spirv.writing.memory import declared_of, device_scope, is_non_uniform, pointer_to
 from wavec.support.diagnostics import error_at
-
-
-def _image_type(ref: Value) -> ImageType:
-    content = variable_of(ref).content
-    assert isinstance(content, ImageType)
-    return content
 
 
 def _marked(out: Emitter, result: int, non_uniform: bool) -> int:
@@ -105,7 +99,7 @@ def _texel_coordinates(out: Emitter, parts: ImageOperands) -> int:
     This leaves in `parts` a level and a sample exactly where the image needs them.
     """
     asm = out.assembler
-    image = _image_type(parts.image)
+    image = image_of(parts.image)
     single_level = image.dimension in (BUFFER, SUBPASS) or image.multisampled
     parts.lod = (
         [] if single_level or variable_of(parts.image).is_writable() else parts.lod or [word(0)]
@@ -124,7 +118,7 @@ def _texel_coordinates(out: Emitter, parts: ImageOperands) -> int:
 
 def emit_image_load(out: Emitter, op: Op) -> None:
     parts = image_operands(op)
-    image = _image_type(parts.image)
+    image = image_of(parts.image)
     declared = declared_of(out, parts.image)
     operands = [_image(out, parts.image), _texel_coordinates(out, parts)]
     if declared.variable.is_writable() or image.dimension == SUBPASS:
@@ -155,7 +149,7 @@ def emit_sample(out: Emitter, op: Op) -> None:
 
 def _read(out: Emitter, op: Op, parts: ImageOperands, opcode: int, operands: list[int]) -> None:
     asm = out.assembler
-    image = _image_type(parts.image)
+    image = image_of(parts.image)
     sampled = sampled_type(image)
     count = len(op.results) - int(parts.wants_status)
     texel_type = asm.vector(out.declarations.scalar(sampled), count)
@@ -188,7 +182,7 @@ def _conversion(type: Type, signed: bool) -> int:
 def emit_image_store(out: Emitter, op: Op) -> None:
     asm = out.assembler
     parts = image_operands(op)
-    image = _image_type(parts.image)
+    image = image_of(parts.image)
     if not declared_of(out, parts.image).has_format:
         asm.capability(e.CapabilityStorageImageWriteWithoutFormat)
     sampled = sampled_type(image)
@@ -212,7 +206,7 @@ def emit_query_lod(out: Emitter, op: Op) -> None:
     asm = out.assembler
     asm.capability(e.CapabilityImageQuery)
     parts = image_operands(op)
-    coordinates = parts.coordinates[: _image_type(parts.image).spatial_rank()]
+    coordinates = parts.coordinates[: image_of(parts.image).spatial_rank()]
     operands = [_sampled_image(out, parts), out.pack(coordinates)]
     out.unpack(op, asm.op(o.ImageQueryLod, asm.vector(asm.scalar(F32), 2), operands), 2)
 
@@ -221,7 +215,7 @@ def emit_image_size(out: Emitter, op: Op) -> None:
     asm = out.assembler
     asm.capability(e.CapabilityImageQuery)
     ref = op.args[0]
-    image = _image_type(ref)
+    image = image_of(ref)
     type = asm.vector(asm.scalar(I32), len(op.results))
     if image.dimension == BUFFER or image.multisampled or variable_of(ref).is_writable():
         size = asm.op(o.ImageQuerySize, type, [_image(out, ref)])
@@ -235,7 +229,7 @@ def emit_image_count(out: Emitter, op: Op) -> int:
     """`image_levels` or `image_samples`, each of which is 1 where it does not apply."""
     asm = out.assembler
     ref = op.args[0]
-    image = _image_type(ref)
+    image = image_of(ref)
     if op.info is ops.IMAGE_SAMPLES:
         opcode, applies = o.ImageQuerySamples, image.multisampled
     else:

@@ -14,6 +14,7 @@ from wavec.ir.layout import (
     RawType,
     StructType,
     VectorType,
+    round_up,
 )
 from wavec.ir.module import PUSH, STORAGE, UNIFORM, WRITABLE, Module, Variable
 from wavec.ir.nodes import Construct, Op, Result, Value
@@ -188,4 +189,4 @@ def _declared_size(type: MemoryType) -> int:
         if offset < end:
             return -1
         end = offset + size
-    return end + -end % _alignment(type)
+    return round_up(end, _alignment(type))

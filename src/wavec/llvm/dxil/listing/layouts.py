@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from wavec.ir.layout import round_up
 from wavec.llvm import model
 from wavec.llvm.dxil import enums
 from wavec.llvm.dxil.listing.fields import Fields, entry_of, named, one_line
@@ -24,10 +25,6 @@ def _without_arrays(type: Type) -> tuple[Type, list[int]]:
         extents.append(type.size)
         type = type.inner()
     return type, extents
-
-
-def _round_up(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment
 
 
 class Layouts:
@@ -106,7 +103,7 @@ class Layouts:
         for index, member in enumerate(struct.members):
             field = annotation.at(index + 1)
             size, alignment = self._measure(member)
-            end = _round_up(end, alignment)
+            end = round_up(end, alignment)
             offset = end if packed else field.tag(enums.OFFSET_TAG).own_number()
             end += size
             if len(self.lines) < _MAX_LINES:
@@ -124,7 +121,7 @@ class Layouts:
                 size = 0
                 for member in type.members:
                     member_size, member_alignment = self._measure(member)
-                    size = _round_up(size, member_alignment) + member_size
+                    size = round_up(size, member_alignment) + member_size
                     alignment = max(alignment, member_alignment)
-            self._measures[type] = (_round_up(size, alignment), alignment)
+            self._measures[type] = (round_up(size, alignment), alignment)
         return self._measures[type]

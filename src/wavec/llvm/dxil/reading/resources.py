@@ -9,7 +9,15 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import layout, module, ops
-from wavec.ir.layout import ArrayType, ImageType, MemoryType, RawType, SamplerType, ScalarType
+from wavec.ir.layout import (
+    ArrayType,
+    ImageType,
+    MemoryType,
+    RawType,
+    SamplerType,
+    ScalarType,
+    round_up,
+)
 from wavec.ir.module import Binding, Variable
 from wavec.ir.nodes import Const, Op, word
 from wavec.ir.types import FLOATS, I32, I64, INTEGERS, Type
@@ -129,7 +137,7 @@ class Resources:
         space = module.STORAGE
         content: MemoryType = RawType()
         if kind == enums.CONSTANT_BUFFER:
-            space, content = module.UNIFORM, RawType(-(-detail // ROW_BYTES) * ROW_BYTES)
+            space, content = module.UNIFORM, RawType(round_up(detail, ROW_BYTES))
         elif kind == enums.SAMPLER:
             space, content = module.SAMPLER, SamplerType(bool(basic & enums.COUNTS_OR_COMPARES))
         elif kind in _IMAGES:
