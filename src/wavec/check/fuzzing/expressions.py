@@ -11,6 +11,7 @@ from wavec.check.fuzzing import forms
 
 INPUT_WORDS: Final = 32
 OWN_WORDS: Final = 8  # of the output, for each thread. The first half is scratch.
+SCRATCH: Final = (f"Out[t * {OWN_WORDS}u]", f"Out[t * {OWN_WORDS}u + ($l & 3u)]")
 
 _HOLE: Final = re.compile(r"\$([a-zA-Z])")
 _SMALL: Final = (0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 16, 31)
@@ -36,7 +37,8 @@ class Expressions:
     def __init__(self, random: Random) -> None:
         self._random = random
         self._wave_share = random.choice((0.05, 0.15, 0.3))
-        self._depth = random.choice((1, 1, 2))
+        self._depth = random.choice((1, 1, 1, 2, 2, 3))
+        self._constant_share = random.choice((0.1, 0.1, 0.1, 0.5))
         self._earlier: list[tuple[Scope, str, str]] = []
 
     def fill(self, form: str, scope: Scope, depth: int | None = None) -> str:
@@ -82,9 +84,9 @@ class Expressions:
             return choice(scope.flags)
         if type != "u":
             return self.fill(choice(forms.CONVERSIONS[type]), scope, 0)
-        if share < 0.12:
-            return f"{choice(_SMALL if share < 0.08 else _LARGE)}u"
-        if share < 0.2:
+        if self._random.random() < self._constant_share:
+            return f"{choice(_SMALL if share < 0.7 else _LARGE)}u"
+        if share < 0.1:
             return self.fill(f"In[$l & {INPUT_WORDS - 1}u]", scope)
         return self.fill("$p" if share < 0.6 else "$l", scope)
 

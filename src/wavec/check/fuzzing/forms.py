@@ -25,6 +25,11 @@ ARITHMETIC: Final = {
         "($b ? $u : $u)",
         "min($u, $u)",
         "max($u, $u)",
+        "clamp($u, 2u, 9u)",
+        "(($u >> $k) & $k)",
+        "(($u + $k) - $k)",
+        "(($u << $k) >> $k)",
+        "($b ? $k : $k)",
         "uint($b)",
         "uint($i)",
         "uint($i)",
@@ -49,6 +54,8 @@ ARITHMETIC: Final = {
         "max($i, $i)",
         "($b ? $i : $i)",
         "int(firstbithigh($i))",
+        "int(int64_t($q) >> ($u & 63u))",
+        "int((double($i) + double($f)) * 0.25)",
         "int($f)",
         "int($f)",
     ),
@@ -62,7 +69,10 @@ ARITHMETIC: Final = {
         "($u < $k)",
         "(!$b)",
         "($f < $f)",
+        "($f != $f)",
+        "(!($f >= $f))",
         "($q < $q)",
+        "(int64_t($q) > int64_t($i))",
     ),
     "f": (
         "($f + $f)",
@@ -72,6 +82,10 @@ ARITHMETIC: Final = {
         "(-$f)",
         "abs($f)",
         "floor($f)",
+        "trunc($f * 0.5f)",
+        "frac($f * 0.25f)",
+        "dot(float2($f, $f), float2(2, -1))",
+        "mul(float2($f, 1), float2x2(1, 2, float($u & 3u), -1)).x",
         "min($f, $f)",
         "max($f, $f)",
         "($b ? $f : $f)",
@@ -80,6 +94,10 @@ ARITHMETIC: Final = {
         *(f"($q {operator} $q)" for operator in "+-*^"),
         "($q << ($u & 63u))",
         "($q >> ($u & 63u))",
+        "($q / (uint64_t($u) + uint64_t(1)))",
+        "($q % (uint64_t($u) + uint64_t(1)))",
+        "uint64_t(int64_t($i))",
+        "max($q, $q)",
         "($b ? $q : $q)",
     ),
     "v": (
@@ -128,7 +146,7 @@ WAVE: Final = {
         "WaveIsFirstLane()",
     ),
     "f": ("WaveActiveSum(float($u & 7u))", "WaveActiveMax($f)", "WaveReadLaneFirst($f)"),
-    "q": ("WaveReadLaneFirst($q)",),
+    "q": ("WaveReadLaneFirst($q)", "WaveActiveSum($q)", "WaveActiveMax($q)", "WavePrefixSum($q)"),
     "v": ("WaveActiveSum($v)", "WaveReadLaneFirst($v)"),
 }
 
@@ -142,6 +160,9 @@ QUAD: Final = (
 
 _GLSL_NAMES: Final = {
     "uint2": "uvec2",
+    "float2": "vec2",
+    "float2x2": "mat2",
+    "frac": "fract",
     "static ": "",
     "groupshared": "shared",
     "countbits": "bitCount",
@@ -153,6 +174,8 @@ _GLSL_NAMES: Final = {
     "[loop]": "[[dont_unroll]]",
     "[branch]": "[[dont_flatten]]",
     "Interlocked": "atomic",
+    "InterlockedMin": "fetchMin",
+    "InterlockedCompareExchange": "compareExchange",
     "WaveActiveSum": "subgroupAdd",
     "WaveActiveProduct": "subgroupMul",
     "WaveActiveAnyTrue": "subgroupAny",
@@ -185,6 +208,9 @@ GLSL_PRELUDE: Final = """\
 #extension GL_EXT_maximal_reconvergence : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_EXT_shader_subgroup_extended_types_int64 : require
+#define mul(v, m) (m * v)
+#define fetchMin(place, x, old) old = atomicMin(place, x)
+#define compareExchange(place, x, y, old) old = atomicCompSwap(place, x, y)
 #define countLanes(b) subgroupBallotBitCount(subgroupBallot(b))
 #define countLanesBelow(b) subgroupBallotExclusiveBitCount(subgroupBallot(b))
 """

@@ -8,7 +8,7 @@ from random import Random
 from typing import Final
 
 from wavec.check.fuzzing import forms
-from wavec.check.fuzzing.expressions import INPUT_WORDS, OWN_WORDS, Scope
+from wavec.check.fuzzing.expressions import INPUT_WORDS, OWN_WORDS, SCRATCH, Scope
 from wavec.check.fuzzing.statements import ATOMICS, Lines, Statements, indented
 from wavec.ir.module import Module
 from wavec.run.dispatch import Dispatch
@@ -18,7 +18,6 @@ LANGUAGES: Final = ("hlsl", "glsl")
 DEFAULT_SIZE: Final = 14  # statements
 
 _THREADS: Final = (8, 8, 12, 12, 16, 16, 20, 36)
-_SCRATCH: Final = (f"Out[t * {OWN_WORDS}u]", f"Out[t * {OWN_WORDS}u + ($l & 3u)]")
 # Each declares and sets some variables, and has the places in them and a digest of those.
 _AGGREGATES: Final = (
     (
@@ -116,7 +115,7 @@ class _Writer:
 
     def add_function(self, size: int) -> None:
         name, statements = f"f{len(self._statements.functions)}", self._statements
-        scope = Scope(("a", "b", "c", "h", *_SCRATCH), ("p",), ("t",), "return $u;", loops=1)
+        scope = Scope(("a", "b", "c", "h", *SCRATCH), ("p",), ("t",), "return $u;", loops=1)
         lines = ["uint c = a ^ t;", "bool p = b > a;"]
         statements.left = size
         while statements.left > 0:
@@ -132,7 +131,7 @@ class _Writer:
             f"uint a = In[t % {INPUT_WORDS}u], b = In[(t + 11u) % {INPUT_WORDS}u], c = In[0];",
             "bool p = (a & 1u) != 0u, q = (c & 1u) != 0u;",
         ]
-        places, digest = ["a", "b", "c", "a", "b", "c", *_SCRATCH], ["uint(p) + uint(q) * 2u"]
+        places, digest = ["a", "b", "c", "a", "b", "c", *SCRATCH], ["uint(p) + uint(q) * 2u"]
         for declaration, parts, summary in _AGGREGATES:
             if random.random() < 0.25:
                 lines.append(declaration)
@@ -161,4 +160,8 @@ class _Writer:
         if not is_shared:
             return [fill(f"$p += {self._random.choice(forms.QUAD)};", scope)]
         barrier = "GroupMemoryBarrierWithGroupSync();"
-        return [barrier, fill(f"a += tile[$u % {self.threads}u];", scope), barrier]
+        lines = [barrier, fill(f"a += tile[$u % {self.threads}u];", scope), barrier]
+        if self._random.random() < 0.5:
+            return lines
+        head = "for (uint n = 0u; n < (In[2] & 3u); n++) {"
+        return [head, *indented([*lines, fill("tile[t] = a + $u;", scope)]), "}"]

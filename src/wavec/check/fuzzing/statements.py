@@ -1,4 +1,4 @@
-"""Random statements. Every loop ends, and threads share memory only through atomics that commute."""
+"""Random statements. Every loop ends, and threads share memory only by atomics that commute."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 from random import Random
 from typing import Final
 
-from wavec.check.fuzzing.expressions import Expressions, Scope
+from wavec.check.fuzzing.expressions import SCRATCH, Expressions, Scope
 
 # Each has two words of `Sums` to itself, so their order never matters.
 ATOMICS: Final = ("Add", "Or", "Xor", "Max")
@@ -83,7 +83,9 @@ class Statements:
         number = self._random.randrange(len(ATOMICS))
         atomic = f"Interlocked{ATOMICS[number]}(Sums[{2 * number}u + ($l & 1u)], $u);"
         by_one_lane = [f"if (WaveIsFirstLane()) {{ {atomic} }}"] * scope.has_waves
-        return self._one_of(scope, atomic, *by_one_lane)
+        # The result of an atomic is certain only on a word of the thread's own.
+        own = self._random.choice(("Min({}, $u, c);", "CompareExchange({}, $l, $u, a);"))
+        return self._one_of(scope, atomic, *by_one_lane, "Interlocked" + own.format(SCRATCH[1]))
 
     def _call(self, scope: Scope) -> Lines:
         """It stands alone, as the order of its effects within an expression would be open."""

@@ -19,6 +19,7 @@ _TOKEN: Final = re.compile(
     |<<=?|>>=?|\+\+|--|&&|\|\||::|[-+*/%&|^<>=!]=|\S""",
     re.DOTALL | re.VERBOSE,
 )
+_STRAY_SPACE: Final = re.compile(r"(?<=[ (\[]) +| +(?=[;,)\]])")
 _CLOSERS: Final = {"(": ")", "[": "]", "{": "}"}
 _CONTINUES_A_BLOCK: Final = ("else", ";", ",", ")")
 
@@ -87,6 +88,8 @@ def tidied(text: str) -> str:
     depth = 0
     for line in map(str.strip, text.splitlines()):
         tokens = Outline(line).tokens
+        if line and not set(line) & set('#"'):
+            line = _STRAY_SPACE.sub("", line)
         if line:
             lines.append("  " * (depth - (tokens[:1] == ["}"])) + line)
         elif not depth and lines and lines[-1]:

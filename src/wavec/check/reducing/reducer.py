@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Final
 
 from wavec.check.reducing.outline import Outline, Span, tidied, without_comments
 
 _Edits = Iterator[tuple[Span, str]]
 
-_BINARY: Final = frozenset(["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "&&", "||", "==", "!=", "<", "<=", ">", ">=", "?", ":", ","])
-_ASSIGNMENTS: Final = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "return"])
-_KEYWORDS: Final = ("if", "for", "while", "switch", "return")
+_BINARY: Final = frozenset((*"+-*/%&|^<>?:,=", "<<", ">>", "&&", "||", "==", "!=", "<=", ">="))
+_ASSIGNMENTS: Final = frozenset(("return", *(f"{sign}=" for sign in ("", "<<", ">>", *"+-*/%&|^"))))
+_NOT_OPERANDS: Final = ("if", "for", "while", "switch", "return", "[")
 _PLAIN_VALUES: Final = ("0", "1", "true", "false")
 
 
@@ -89,14 +89,21 @@ def _without_nesting(outline: Outline) -> _Edits:
             for first, end in outline.top_level(statement):
                 token = outline.tokens[first]
                 if token == "{":
-                    yield statement, outline.text_of((first + 1, end - 1))
-                    if outline.tokens[end - 3 : end] == ["break", ";", "}"]:
-                        yield statement, outline.text_of((first + 1, end - 3))
+                    yield from ((statement, text) for text in _contents(outline, (first, end)))
                 elif token == "else":
                     yield (first, statement[1]), ""
                     yield (statement[0], end), ""
                 elif token == ":" or (token == "[" and first == statement[0]):
                     yield (statement[0], end), ""
+
+
+def _contents(outline: Outline, block: Span) -> Iterator[str]:
+    """What is in a block, and in each block directly inside, such as a case's."""
+    inside = outline.top_level((block[0] + 1, block[1] - 1))
+    for first, end in (block, *(span for span in inside if outline.tokens[span[0]] == "{")):
+        yield outline.text_of((first + 1, end - 1))
+        if outline.tokens[end - 3 : end] == ["break", ";", "}"]:
+            yield outline.text_of((first + 1, end - 3))
 
 
 def _with_plainer_expressions(outline: Outline) -> _Edits:
@@ -110,6 +117,8 @@ def _with_plainer_expressions(outline: Outline) -> _Edits:
             spans += [(marks[0], body[1])] if marks else []
     for span in sorted(spans):
         for clause in _split(outline, span, frozenset(";")):
+            if clause != span:  # of a `for`, which may be empty
+                yield clause, ""
             yield from _plainer(outline, clause)
 
 
@@ -117,7 +126,7 @@ def _plainer(outline: Outline, span: Span) -> _Edits:
     operands = _split(outline, span, _BINARY)
     if len(operands) > 1:
         yield from ((span, value) for value in _PLAIN_VALUES)
-        for left, right in zip(operands, operands[1:], strict=False):
+        for left, right in pairwise(operands):
             yield (left[1], right[1]), ""
             yield (left[0], right[0]), ""
         yield from ((span, outline.text_of(operand)) for operand in operands)
@@ -125,7 +134,7 @@ def _plainer(outline: Outline, span: Span) -> _Edits:
         if operand[1] - operand[0] > 1 or outline.tokens[operand[0]].isidentifier():
             yield from ((operand, value) for value in _PLAIN_VALUES[:2])
         for first, end in outline.top_level(operand):
-            if end - first > 2 and outline.tokens[operand[0]] not in _KEYWORDS:
+            if end - first > 2 and outline.tokens[operand[0]] not in _NOT_OPERANDS:
                 for part in _split(outline, (first + 1, end - 1), frozenset(",")):
                     yield operand, outline.text_of(part)
 

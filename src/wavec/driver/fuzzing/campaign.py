@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from random import Random
-from typing import Final
+from typing import Any, Final
 
 from wavec.check.fuzzing.programs import Program, generate
 from wavec.check.reference import Reference
@@ -15,7 +15,7 @@ from wavec.driver.fuzzing.faults import cause_of, failure, fault_of, read_source
 from wavec.driver.fuzzing.targets import EXTENSIONS, Subject, Target
 from wavec.driver.runtime import deep_recursion
 from wavec.driver.workers import Workers
-from wavec.run.pipeline.writing import write_pipeline
+from wavec.run.pipeline.writing import pipeline_document
 from wavec.support.diagnostics import UsageError
 
 PROFILE: Final = "cs_6_6"
@@ -53,7 +53,7 @@ class Finding:
     target: Target | None
     cause: str
     details: str
-    pipeline: str = ""
+    pipeline: dict[str, Any] | None = None
 
 
 @dataclass
@@ -87,7 +87,8 @@ def try_seed(plan: Plan, seed: int) -> Result:
             target = replace(target, mcpu=target.mcpu or mcpu, wave_size=wave_size)
         if (fault := fault_of(subject, target, reference)) is not None:
             case = fault.difference[1].trial.case if fault.difference else reference.cases[0]
-            cause, pipeline = cause_of(fault, subject, reference), write_pipeline(side.module, case)
+            cause = cause_of(fault, subject, reference)
+            pipeline = pipeline_document(side.module, case)
             result.findings.append(Finding(subject, fault.target, cause, fault.details, pipeline))
     return result
 

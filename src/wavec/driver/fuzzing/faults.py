@@ -98,7 +98,7 @@ def cause_of(fault: Fault, subject: Subject, reference: Reference) -> str:
 
 def _is_in_loop(op: Op, module: Module) -> bool:
     return any(
-        op in walk(each.regions[0])
+        op in walk(each)
         for function in module.functions
         for each in walk(function.body)
         if isinstance(each, Construct) and each.info is ops.LOOP

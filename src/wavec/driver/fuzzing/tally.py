@@ -11,6 +11,7 @@ from wavec.check.wording import listed, plural
 from wavec.driver.fuzzing.campaign import Finding, Result
 from wavec.driver.fuzzing.targets import EXTENSIONS
 from wavec.driver.streams import write_output
+from wavec.run.pipeline.writing import pipeline_text
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Tally:
         os.makedirs(self._folder, exist_ok=True)
         write_output(_source_path(group), group.smallest.subject.text)
         if group.smallest.pipeline:
-            write_output(f"{group.stem}.yaml", group.smallest.pipeline)
+            write_output(f"{group.stem}.yaml", pipeline_text(group.smallest.pipeline))
 
 
 def _source_path(group: _Group) -> str:

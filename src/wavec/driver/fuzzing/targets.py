@@ -63,7 +63,7 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True)
 class Target:
-    """It has one of `via`, `compiler` and `tool`. The rest is for wavec, which also feeds a tool."""
+    """It has one of `via`, `compiler` and `tool`. The rest is for wavec, which feeds a tool."""
 
     via: str = ""
     compiler: OutsideCompiler | None = None
