@@ -152,6 +152,7 @@ def _module(
         compilation = quiet(compilation_from(arguments))
         options = compilation.source
         options.entry = options.entry or pipeline.entry
+        options.stage = options.stage or pipeline.stage
         options.for_vulkan = platform.for_vulkan
         options.include_folders.append(folder)
         # Blank lines give messages the line numbers of the test itself.
