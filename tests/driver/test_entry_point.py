@@ -71,6 +71,15 @@ def test_the_runtime_is_left_as_it_was(cli, tmp_path, text):
     assert sys.getrecursionlimit() == limit
 
 
+def test_a_trace_survives_a_legacy_code_page(tmp_path):
+    text = "RWBuffer<uint> O; [numthreads(1, 1, 1)] void main() { O[0] = WaveActiveSum(1); } // 波"
+    (tmp_path / "a.hlsl").write_text(text, encoding="utf-8")
+    words = ["run", tmp_path / "a.hlsl", "--zeros", "O=1", "--trace"]
+    done = python("-m", "wavec", *words, PYTHONIOENCODING="cp1252")
+    assert done.returncode == 0, done.stderr
+    assert "// \\u6ce2" in done.stdout
+
+
 def test_the_variable_forces_pure_python():
     assert "(pure)" in python("-m", "wavec", "--version", WAVEC_PURE="1").stdout
 

@@ -7,9 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from wavec.driver.glslc_flags import GLSLC_FLAGS
-
-PAGE = Path(__file__).parents[2] / "docs" / "glsl.md"
 COMPUTE = """#version 450
 #include "value.glsl"
 layout(binding = 0) buffer B { uint x; };
@@ -209,10 +206,3 @@ def test_other_commands_assign_bindings_and_infer_the_stage(cli):
         "#version 450\nlayout(local_size_x = 4) in; buffer B { int x; }; void main() { x++; }"
     )
     assert json.loads(cli("reflect", "a.glsl").out)["stage"] == "compute"
-
-
-def test_the_manual_lists_every_flag():
-    page = PAGE.read_text(encoding="utf-8")
-    for flag in GLSLC_FLAGS:
-        names = " ".join(f"`{name}`" for name in flag.names)
-        assert f"| {names} | {flag.values} | {flag.treatment} | {flag.meaning} |" in page

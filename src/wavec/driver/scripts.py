@@ -5,12 +5,16 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from io import TextIOWrapper
 
 from wavec.driver import status
 from wavec.driver.main import main
 
 
 def _run(*command: str) -> int:
+    # Traces quote source lines, which a legacy code page, as on a Windows pipe, may not hold.
+    if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     result = main([*command, *sys.argv[1:]])
     if result == status.BROKEN_PIPE:  # or Python's last flush would fail, and say so
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
