@@ -4,6 +4,7 @@ import random
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 from oracles.offload_format import Buffer, Pipeline, Resource
 
@@ -62,3 +63,25 @@ def test_each_stage_behaves_as_glslcs_module(path, both, spirv_val):
     spirv_val(ours.read_bytes(), "vulkan1.2")
     verdict = wavec.check(wavec.load(theirs), wavec.load(ours), wave_size=8)
     assert verdict, str(verdict)
+
+
+_INSTRUCTION = """#version 450
+#extension GL_EXT_spirv_intrinsics : require
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+spirv_instruction(extensions = ["SPV_VALVE_mixed_float_dot_product"],
+                  capabilities = [6912], id = ID)
+float mixed(f16vec2 a, f16vec2 b, float sum);
+layout(binding = 0) buffer Data { float v[]; };
+void main() { v[0] = mixed(f16vec2(v[0], v[1]), f16vec2(v[2], v[3]), v[4]); }
+"""
+
+
+def test_a_mixed_dot_product_multiplies_in_32_bits():
+    data = np.array([1024, 3, 2048, 5, 0.5], np.float32)
+    wavec.loads(_INSTRUCTION, "glsl", name="dot.comp", defines={"ID": 6916}).run({"Data": data})
+    assert data[0] == 1024 * 2048 + 15.5
+
+
+def test_an_unknown_spirv_instruction_is_refused():
+    with pytest.raises(wavec.CompileError, match="SPIR-V instruction 1234 is not supported"):
+        wavec.loads(_INSTRUCTION, "glsl", name="dot.comp", defines={"ID": 1234}).compile("spirv")

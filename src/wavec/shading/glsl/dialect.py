@@ -20,6 +20,7 @@ VERSIONS: Final = (
 )
 
 _TYPES: Final = "EXT_shader_explicit_arithmetic_types"
+_INTRINSICS: Final = "EXT_spirv_intrinsics"  # so little of it is known that it has no macro
 _SUBGROUP: Final = "KHR_shader_subgroup"
 _SUBGROUP_PARTS: Final = "vote arithmetic ballot shuffle shuffle_relative clustered quad rotate"
 
@@ -56,6 +57,7 @@ _FEATURES: Final = {
     "ARB_fragment_shader_interlock": "interlock",
     "EXT_multiview": "multiview", "EXT_device_group": "device_group",
     "EXT_fragment_shading_rate": "shading_rate", "ARB_shader_stencil_export": "stencil_export",
+    _INTRINSICS: "instructions",
 }
 # Those that are always on.
 _GRANTED: Final = """
@@ -86,7 +88,7 @@ _EXTENSIONS: Final = _FEATURES | dict.fromkeys(_GRANTED.split(), "")
 _MACROS: Final = [
     ("VULKAN", "100"),
     ("__wavec__", "1"),
-    *[(f"GL_{name}", "1") for name in _EXTENSIONS],
+    *[(f"GL_{name}", "1") for name in _EXTENSIONS if name != _INTRINSICS],
 ]
 _BEHAVIOURS: Final = ("require", "enable", "warn", "disable")
 

@@ -27,8 +27,8 @@ _REFUSED: Final = {
     "rayQueryEXT": "ray queries", "pervertexEXT": "per-vertex inputs",
     "pervertexNV": "per-vertex inputs", "perprimitiveEXT": "per-primitive inputs",
     **dict.fromkeys(
-        ["spirv_instruction", "spirv_execution_mode", "spirv_execution_mode_id", "spirv_decorate",
-         "spirv_type", "spirv_storage_class"],
+        ["spirv_execution_mode", "spirv_execution_mode_id", "spirv_decorate", "spirv_type",
+         "spirv_storage_class", "spirv_literal", "spirv_by_reference"],
         "SPIR-V intrinsics",
     ),
 }
@@ -144,6 +144,9 @@ class _GlslParser(Parser):
     def _declaration(self, attributes: list[Attribute], is_global: bool) -> list[Declaration]:
         if self.token.text == "precision":
             return [self._precision()]
+        if is_global and self.token.text == syntax.INSTRUCTION:
+            attributes = [self._instruction(), *attributes]
+            return [self._function(self._plain_type(self._head()), attributes, False)]
         start = self.position
         head = self._head()
         if self.position > start:
@@ -168,6 +171,28 @@ class _GlslParser(Parser):
             if not self.accept(tk.COMMA):
                 self.expect_semicolon("declaration")
                 return declarations
+
+    def _instruction(self) -> Attribute:
+        """Only the `id` is kept: what is written needs none of the extensions or capabilities."""
+        keyword = self.advance()
+        self._dialect.require("instructions", keyword, f"'{keyword.text}'")
+        self.expect(tk.LEFT_PAREN, "'('")
+        ids: list[Expression] = []
+        while True:
+            key = self.expect(tk.IDENTIFIER, "'id', 'extensions' or 'capabilities'")
+            self.expect(tk.ASSIGN, "'='")
+            if key.text == "id":
+                ids.append(self.parse_assignment())
+            elif key.text in ("extensions", "capabilities"):
+                self.expect(tk.LEFT_BRACKET, "'['")
+                self.parse_expression()
+                self.expect(tk.RIGHT_BRACKET, "']'")
+            else:
+                raise error_at(key, f"SPIR-V instructions with a '{key.text}' are not supported")
+            if not self.accept(tk.COMMA):
+                break
+        self.expect(tk.RIGHT_PAREN, "')'")
+        return Attribute(keyword, keyword.text, ids)
 
     def _precision(self) -> Declaration:
         self.advance()

@@ -37,6 +37,8 @@ INTERPOLATION: Final = FLAT | SMOOTH | NO_PERSPECTIVE | CENTROID | SAMPLE
 MEMORY: Final = COHERENT | VOLATILE | RESTRICT | READ_ONLY | WRITE_ONLY | NON_PRIVATE
 ANYWHERE: Final = PRECISE | PRECISION | NON_UNIFORM
 
+INSTRUCTION: Final = "spirv_instruction"  # an attribute of a prototype, with the id as its argument
+
 QUALIFIERS: Final = {
     "const": CONST, "in": IN, "out": OUT, "inout": IN | OUT, "uniform": UNIFORM, "buffer": BUFFER,
     "shared": SHARED, "flat": FLAT, "smooth": SMOOTH, "noperspective": NO_PERSPECTIVE,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from wavec.shading import syntax_tree as ast
 from wavec.shading.core.tree import Expr
 from wavec.shading.glsl import syntax
+from wavec.shading.glsl.builtins import instructions
 from wavec.shading.glsl.builtins import variables as builtin_variables
 from wavec.shading.glsl.dialect import Dialect
 from wavec.shading.glsl.interface.modes import Modes
@@ -50,6 +51,8 @@ class Analyzer(Context):
             routine = declarations.declare_function(self, source)
             if source.body is not None:
                 statements.analyse_body(self, routine, source.body)
+            elif source.attributes and source.attributes[0].name == syntax.INSTRUCTION:
+                instructions.define(self, routine, source.attributes[0])
         elif isinstance(source, ast.Variable):
             self._variable(source)
         elif isinstance(source, ast.Struct):
