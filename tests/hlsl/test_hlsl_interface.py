@@ -1,6 +1,7 @@
 """Layouts, bindings and varyings: what an application sees of a shader."""
 
 import pytest
+from hlsl_support import load, program
 
 import wavec
 
@@ -130,3 +131,15 @@ def test_varyings():
 )
 def test_interfaces_give_valid_spirv(text, spirv_val):
     spirv_val(wavec.loads(text).compile("spirv"))
+
+
+@pytest.mark.parametrize("version", ["2018", "2021"])
+def test_a_choice_between_descriptors_takes_its_type_later(version):
+    heap = "ResourceDescriptorHeap"
+    body = f"ByteAddressBuffer b = In[0] ? {heap}[0] : {heap}[1]; put(b.Load(0));"
+    assert load(program(body), "-HV", version).compile("wir").count("handle") == 1
+
+
+def test_an_array_of_resources_may_be_as_long_as_a_heap():
+    text = program("put(all[In[0]][0]);", "Buffer<int> all[1000000] : register(t0, space1);")
+    assert "1000000" in load(text).compile("wir")

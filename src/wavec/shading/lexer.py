@@ -94,7 +94,8 @@ def tokenize(source: Source) -> list[Token]:
         _restore_offsets(tokens, splices)
     last = tokens[-1]
     if last.kind != tk.END:
-        problem = "unterminated /* comment" if last.text == "/*" else "too many tokens"
+        too_long = f"the file exceeds the limit of {MAX_TOKENS} tokens"
+        problem = "unterminated /* comment" if last.text == "/*" else too_long
         raise fatal_at(Location(source, last.offset), problem)
     return tokens
 

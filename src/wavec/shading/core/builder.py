@@ -25,6 +25,7 @@ from wavec.shading.core.types import Resource, Scalar
 from wavec.support.diagnostics import error_at
 
 _NON_UNIFORM_SEARCH_DEPTH: Final = 6
+_FREE_COPY: Final = 64  # scalars
 
 
 class ShaderBuilder(SsaBuilder):
@@ -51,6 +52,12 @@ class ShaderBuilder(SsaBuilder):
             )
             self.module.variables.append(flags)
             self.store(flags, [index], [TRUE])
+
+    def count_copy(self, scalars: int) -> None:
+        """Copying a large value may emit nothing, but it takes time and memory like ops do."""
+        if scalars > _FREE_COPY:
+            self.op_count += scalars >> 3
+            self.check_size()
 
     def real(self, like: Value, number: float) -> Value:
         """A constant of the same float type as `like`."""

@@ -48,6 +48,9 @@ class ExpressionLowering:
         if self.depth > MAX_LOWERING_DEPTH:
             message = f"calls and expressions nest deeper than the limit of {MAX_LOWERING_DEPTH}"
             raise fatal_at(expr.location, message)
+        if expr.type.depth:
+            self.b.location = expr.location
+            self.b.count_copy(expr.type.weight)
         values = self._value(expr)
         self.depth -= 1
         return values

@@ -23,6 +23,7 @@ class Type:
         self.name = name
         self.count = count
         self.depth = 0
+        self.weight = max(count, 1)  # as `count`, but a resource or an empty struct is 1
         self.has_resources = False
         self.has_bit_fields = False
         self.is_specialized = False  # some length in it is, so `count` is only the default
@@ -110,6 +111,7 @@ class Array(Type):
         self.length = length
         self.spec_length: Value | None = None
         self.depth = element.depth + 1
+        self.weight = element.weight * max(length, 1)
         self.has_resources = element.has_resources
         self.has_bit_fields = element.has_bit_fields
         self.is_specialized = element.is_specialized
@@ -146,6 +148,7 @@ class Struct(Type):
 
     def add(self, field: Field) -> None:
         field.start = self.count
+        self.weight = field.type.weight + (self.weight if self.fields else 0)
         self.fields.append(field)
         self.count += field.type.count
         self.depth = max(self.depth, field.type.depth + 1)
@@ -166,6 +169,7 @@ class Resource(Type):
 
     def __init__(self, name: str, space: str, traits: int, memory: MemoryType) -> None:
         super().__init__(name, 2)
+        self.weight = 1
         self.space = space
         self.traits = traits
         self.memory = memory

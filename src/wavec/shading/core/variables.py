@@ -51,6 +51,7 @@ def constant_place(var: Var, values: list[Value]) -> Place:
 
 def allocate(b: ShaderBuilder, var: Var, values: list[Value] | None) -> Place:
     """A fresh instance of a variable, holding `values` or nothing yet."""
+    b.count_copy(var.type.weight if values is not None or not var.is_indexed else 0)
     if var.is_precise and values is not None:
         b.precise += values
     changes = var.is_written or var.is_output

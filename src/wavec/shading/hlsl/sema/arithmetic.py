@@ -15,6 +15,8 @@ from wavec.shading.core.types import Numeric, Scalar
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import (
     IMPOSSIBLE,
+    RESOURCE_HEAP,
+    SAMPLER_HEAP,
     cost,
     implicit,
     natural_scalar,
@@ -141,7 +143,8 @@ def logical(ctx: Context, location: Location, operator: str, left: Expr, right: 
 def conditional(ctx: Context, location: Location, test: Expr, left: Expr, right: Expr) -> Expr:
     is_vector = isinstance(test.type, Numeric) and test.type.count > 1
     if ctx.options.hlsl_version < 2021:
-        if is_vector or not left.traits & right.traits & tree.HARMLESS:
+        is_descriptor = left.type is RESOURCE_HEAP or left.type is SAMPLER_HEAP  # no value yet
+        if is_vector or not (is_descriptor or left.traits & right.traits & tree.HARMLESS):
             return select(ctx, location, test, left, right)
     elif is_vector:
         raise error_at(location, "the condition of '?:' must be a scalar; for vectors use 'select'")

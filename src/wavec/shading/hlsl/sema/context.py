@@ -52,6 +52,7 @@ class Context:
         self.globals = Scope(None)
         self.at = Position(self.globals, tree.Footprint(), None)
         self.nesting = 0
+        self.template_uses = 0
         self.default_order = STRAIGHT if options.row_major else TRANSPOSED
         self.statics: list[tree.Var] = []
         self.routines: list[Routine] = []

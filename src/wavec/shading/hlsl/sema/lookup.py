@@ -108,7 +108,7 @@ def require_storable(location: Location, type: Type, what: str) -> None:
 
 
 def require_small(location: Location, type: Type) -> None:
-    if type.count > MAX_VALUE_SCALARS:
+    if type.weight > MAX_VALUE_SCALARS:
         raise fatal_at(location, f"'{type}' exceeds the limit of {MAX_VALUE_SCALARS} scalars")
     if type.depth > MAX_NESTING:
         raise fatal_at(location, f"types nest deeper than the limit of {MAX_NESTING}")
@@ -122,7 +122,7 @@ def _array_of(
     if size is not None and length < 1:
         raise error_at(size.location, "an array's size must be positive")
     array = element.array(length)
-    require_small(location, array if length <= MAX_VALUE_SCALARS else core.BOOL.type.array(length))
+    require_small(location, array)
     return array
 
 

@@ -12,7 +12,8 @@ from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import integer_constant
 from wavec.shading.hlsl.sema.structs import define_record
 from wavec.shading.hlsl.sema.symbols import Known, Qualified, Record, Scope, Symbol, Template
-from wavec.support.diagnostics import CompileError, FatalError, error_at
+from wavec.support.diagnostics import CompileError, FatalError, error_at, fatal_at
+from wavec.support.limits import MAX_TEMPLATE_USES, MAX_TYPE_NAME
 from wavec.support.source import Location
 
 
@@ -59,6 +60,9 @@ def bind(
     found: dict[str, Symbol],
 ) -> tuple[Scope, list[Symbol]]:
     """A scope in which each parameter of `source` is its argument, and those in order."""
+    ctx.template_uses += 1
+    if ctx.template_uses > MAX_TEMPLATE_USES:
+        raise fatal_at(location, f"templates exceed the limit of {MAX_TEMPLATE_USES} uses")
     scope = Scope(template.scope)
     arguments: list[Symbol] = []
     before = ctx.enter(scope, location)
@@ -151,6 +155,9 @@ def instantiate(ctx: Context, template: Template, name: syntax.Name) -> Symbol:
             if declaration.members is None:
                 raise error_at(location, f"the template '{name.text}' is not defined for these")
             spelling = ", ".join([str(part) for part in key])
+            if len(spelling) > MAX_TYPE_NAME:
+                message = f"a type's name exceeds the limit of {MAX_TYPE_NAME} characters"
+                raise fatal_at(location, message)
             record = Record(f"{name.text}<{spelling}>", scope)
             record.template, record.arguments = template, arguments
             template.instances[key] = record.scope.names[name.text] = Qualified(record)
