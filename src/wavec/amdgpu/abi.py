@@ -9,6 +9,7 @@ from wavec.amdgpu.isa.model import V0
 from wavec.amdgpu.machine import SCALAR, VECTOR, Instr, MachineFunction, Ref, bundle, refs
 from wavec.ir import arguments
 from wavec.ir.arguments import Argument, kernel_arguments
+from wavec.ir.layout import round_up
 from wavec.ir.module import WRITABLE, Module, Variable
 from wavec.support.diagnostics import error_at
 
@@ -45,7 +46,7 @@ class Signature:
     size: int = 0
 
     def add(self, slot: Slot) -> None:
-        slot.offset = self.size + -self.size % slot.size
+        slot.offset = round_up(self.size, slot.size)
         self.size = slot.offset + slot.size
         self.slots.append(slot)
 
@@ -129,7 +130,7 @@ def descriptor(function: MachineFunction, signature: Signature) -> dict[str, int
     directives = {
         "group_segment_fixed_size": function.lds_size,
         "private_segment_fixed_size": function.private_size,
-        "kernarg_size": _segment_size(signature),
+        "kernarg_size": round_up(signature.size, 4),
         **{name: int(name in inputs) for name in _SCALAR_INPUTS},
         "system_vgpr_workitem_id": max(axes, default=0),
         "next_free_vgpr": function.register_counts[VECTOR],
@@ -141,10 +142,6 @@ def descriptor(function: MachineFunction, signature: Signature) -> dict[str, int
         directives["wavefront_size32"] = int(function.target.wave_size == 32)
         directives["workgroup_processor_mode"] = 0
     return directives
-
-
-def _segment_size(signature: Signature) -> int:
-    return signature.size + -signature.size % 4
 
 
 def metadata(
@@ -160,7 +157,7 @@ def metadata(
         ".args": arguments_metadata(signature),
         ".group_segment_fixed_size": function.lds_size,
         ".private_segment_fixed_size": function.private_size,
-        ".kernarg_segment_size": _segment_size(signature),
+        ".kernarg_segment_size": round_up(signature.size, 4),
         ".kernarg_segment_align": 8,
         ".max_flat_workgroup_size": most_threads,
         ".wavefront_size": function.target.wave_size,

@@ -10,6 +10,7 @@ from typing import Final
 from wavec.amdgpu import abi, cleanup, motion, waits
 from wavec.amdgpu.abi import Signature
 from wavec.amdgpu.allocation import allocate_registers
+from wavec.amdgpu.isa.layout import lay_out
 from wavec.amdgpu.isa.model import Align, Constant, Instruction, Label, Program, Symbol
 from wavec.amdgpu.isa.rules import settle
 from wavec.amdgpu.isa.targets import PROCESSORS, Target
@@ -33,6 +34,7 @@ PHASES: Final = (*_VERIFIABLE, "regalloc", "branch-folding", "insert-waits", "ha
 
 _KERNEL_ALIGNMENT: Final = 256
 _VECTOR_REGISTERS: Final = 256  # for each of the 256 threads that a compute unit runs at once
+_ALWAYS_IN_REACH: Final = 10_000  # instructions, of a branch
 _PREFETCHED_WORDS: Final = 48  # gfx10 fetches this far past the last instruction
 
 
@@ -85,6 +87,8 @@ def compile_kernels(kernels: list[Kernel], options: Options) -> Program | str:
     if not program.target.is_gfx9:
         end = program.target.opcodes["s_code_end"]
         program.code += [Instruction(end, ()) for _ in range(_PREFETCHED_WORDS)]
+    if len(program.code) > _ALWAYS_IN_REACH:
+        lay_out(program)  # which refuses a branch that is too far
     return program
 
 

@@ -12,6 +12,7 @@ from wavec.ir.layout import (
     MemoryType,
     RawType,
     StructType,
+    round_up,
     scalar_types,
 )
 from wavec.ir.module import CONSTANT, GROUP, PRIVATE, Module, Variable
@@ -33,8 +34,8 @@ def place_variables(module: Module, function: MachineFunction) -> dict[Variable,
             message = f"an initializer of the group's variable '{variable.name}' is not supported"
             raise error_at(variable.location, message)
         variable.content, size, alignment = _packed(variable.content)
-        offsets[variable] = _aligned(ends[space], max(alignment, 4))
-        ends[space] = offsets[variable] + _aligned(size, 4)
+        offsets[variable] = round_up(ends[space], max(alignment, 4))
+        ends[space] = offsets[variable] + round_up(size, 4)
         if ends[space] > _LIMITS[space]:
             message = f"'{variable.name}' exceeds the {_LIMITS[space]} bytes of {space} memory"
             raise error_at(variable.location, message)
@@ -43,10 +44,6 @@ def place_variables(module: Module, function: MachineFunction) -> dict[Variable,
             function.constants += first_bytes(variable)
     function.lds_size, function.private_size = ends[GROUP], ends[PRIVATE]
     return offsets
-
-
-def _aligned(size: int, alignment: int) -> int:
-    return size + -size % alignment
 
 
 def _packed(type: MemoryType) -> tuple[MemoryType, int, int]:
@@ -61,15 +58,15 @@ def _packed(type: MemoryType) -> tuple[MemoryType, int, int]:
         members, end, most = [], 0, 1
         for member in type.members:
             inner, size, alignment = _packed(member.type)
-            members.append(Member(member.name, inner, _aligned(end, alignment)))
+            members.append(Member(member.name, inner, round_up(end, alignment)))
             end, most = members[-1].offset + size, max(most, alignment)
-        return StructType(type.name, members), _aligned(end, most), most
+        return StructType(type.name, members), round_up(end, most), most
     return type, type.size(), 8 if isinstance(type, RawType) else scalar_types(type)[0].size()
 
 
 def first_bytes(variable: Variable) -> bytes:
     """A placed variable's initializer, in whole words."""
-    data = bytearray(_aligned(variable.content.size(), 4))
+    data = bytearray(round_up(variable.content.size(), 4))
     for offset, value in zip(_offsets(variable.content, 0), variable.initializer, strict=False):
         if isinstance(value, Const):
             size = (value.type.bits + 7) // 8

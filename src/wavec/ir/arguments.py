@@ -8,7 +8,7 @@ from wavec.ir import ops
 from wavec.ir.access import variable_of
 from wavec.ir.builder import Builder
 from wavec.ir.editing import apply_replacements, walk
-from wavec.ir.layout import RawType
+from wavec.ir.layout import RawType, round_up
 from wavec.ir.module import IMAGE, PUSH, STORAGE, UNIFORM, Module, Variable
 from wavec.ir.nodes import const_bits, word
 from wavec.ir.types import BOOL, I8, REF
@@ -66,7 +66,7 @@ def parameters_as_buffers(module: Module) -> None:
             buffer = Variable(name, UNIFORM, RawType(), b.location)
             module.variables.append(buffer)
         size = (parameter.type.bits + 7) // 8
-        offset = buffer.content.size() + -buffer.content.size() % size
+        offset = round_up(buffer.content.size(), size)
         buffer.content = RawType(offset + size)
         value = b.load(buffer, [word(offset)], I8 if parameter.type is BOOL else parameter.type)[0]
         if parameter.type is BOOL:

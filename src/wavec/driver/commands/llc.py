@@ -15,6 +15,7 @@ from wavec.driver.formats import FORMATS, llvm, open_input
 from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
 from wavec.ir import arguments as roles
 from wavec.ir.arguments import Argument
+from wavec.ir.layout import round_up
 from wavec.ir.module import PUSH, STORAGE, UNIFORM
 from wavec.ir.nodes import Const, word
 from wavec.llvm import model
@@ -149,7 +150,7 @@ def _signature(program: Program, entry: model.Function) -> Signature:
             signature.add(Slot(meaning, name, 4, False))
         else:
             shape = layout.shape(type, at)
-            start = signature.size + -signature.size % shape.alignment
+            start = round_up(signature.size, shape.alignment)
             scalars = layout.scalar_types(type, at)
             if signature.is_shader and len(scalars) > 1 and any(s.bits < 32 for s in scalars):
                 raise error_at(at, f"the packed argument '%{name}' is not supported in amdgpu_cs")
