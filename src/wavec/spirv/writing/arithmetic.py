@@ -12,7 +12,7 @@ from wavec.spirv import glsl_std as g
 from wavec.spirv import opcodes as o
 from wavec.spirv.vocabulary import BOOLEAN_INSTRUCTIONS, GLSL_INSTRUCTIONS, INSTRUCTIONS
 from wavec.spirv.writing.emitter import Emitter
-from wavec.spirv.writing.narrow_types import operands_of
+from wavec.spirv.writing.narrow_types import operands_of, signed_id
 
 _CONTRACTIBLE: Final = {ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.FREM, ops.FMAD, ops.DOT}
 
@@ -34,6 +34,10 @@ def _instruction(out: Emitter, op: Op) -> int:
             return asm.op(o.LogicalNot if op.type is BOOL else o.Not, type, [out.id(args[0])])
     if info is ops.FCONVERT and op.type is args[0].type:
         return out.id(args[0])
+    if info is ops.SMIN or info is ops.SMAX:
+        operands = [signed_id(out, value) for value in args]
+        result = asm.glsl(GLSL_INSTRUCTIONS[info], asm.scalar(op.type, True), operands)
+        return asm.op(o.Bitcast, type, [result])
     opcode = INSTRUCTIONS.get(info, 0)
     if opcode:
         if args[0].type is BOOL:

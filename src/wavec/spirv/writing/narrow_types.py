@@ -59,12 +59,19 @@ def _widened(out: Emitter, value: Value) -> int:
     return out.id(constant(wide, value.number() if isinstance(value, Const) else 0))
 
 
-def operands_of(out: Emitter, op: Op) -> list[int]:
+def signed_id(out: Emitter, value: Value) -> int:
+    """For SMin, SMax and ConvertSToF, which spirv-opt folds by their operands' declared sign."""
     asm = out.assembler
-    if op.info not in _WIDENED or op.args[0].type not in asm.only_stored:
-        return out.ids_of(op.args)
+    if value.type in asm.only_stored:
+        return asm.op(o.SConvert, asm.scalar(I32, True), [out.id(value)])
+    return asm.op(o.Bitcast, asm.scalar(value.type, True), [out.id(value)])
+
+
+def operands_of(out: Emitter, op: Op) -> list[int]:
     if op.info is ops.S2F:
-        return [asm.op(o.SConvert, asm.scalar(I32), out.ids_of(op.args))]
+        return [signed_id(out, op.args[0])]
+    if op.info not in _WIDENED or op.args[0].type not in out.assembler.only_stored:
+        return out.ids_of(op.args)
     return [_widened(out, value) for value in op.args]
 
 
