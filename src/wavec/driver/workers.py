@@ -15,6 +15,7 @@ from wavec.support.diagnostics import UsageError
 
 _CONNECT_SECONDS: Final = 10
 _WORKER_WAIT_SECONDS: Final = 60
+_MOST_PROCESSES_ON_WINDOWS: Final = 61  # that ProcessPoolExecutor takes
 
 _Result = TypeVar("_Result")
 
@@ -52,6 +53,7 @@ def _end_with_parent() -> None:
 @contextmanager
 def local_workers(count: int) -> Iterator[Workers]:
     """Processes that live until the block ends. One worker is this process itself."""
+    count = min(count, _MOST_PROCESSES_ON_WINDOWS) if os.name == "nt" else count
     executor = _InPlace() if count == 1 else ProcessPoolExecutor(count, initializer=_start_worker)
     try:
         yield Workers(executor, count)
