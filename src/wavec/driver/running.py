@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from wavec.driver.compilation import Compilation
 from wavec.driver.workers import usable_cores
-from wavec.ir.editing import Cloner, walk
+from wavec.ir import ops
+from wavec.ir.editing import Cloner, apply_replacements, replace, walk
 from wavec.ir.module import PRIVATE, Module, Variable
-from wavec.ir.nodes import Call, Construct, Function, Parameter
+from wavec.ir.nodes import Call, Construct, Function, Parameter, word
 from wavec.run.engines import Runner
 
 
@@ -14,7 +15,7 @@ def runner_for(module: Module) -> Runner:
     return Runner(module, _optimized_copy, usable_cores())
 
 
-def _optimized_copy(module: Module) -> Module:
+def _optimized_copy(module: Module, wave_size: int) -> Module:
     """It shares the variables that a dispatch names, none of which the optimizer changes."""
     cloner = Cloner()
     variables = [_own_copy(variable, cloner) for variable in module.variables]
@@ -23,6 +24,9 @@ def _optimized_copy(module: Module) -> Module:
         for op in walk(function.body):
             if isinstance(op, Call):
                 op.callee = functions[op.callee]
+            elif op.info is ops.WAVE_SIZE:
+                replace(op, word(wave_size))
+        apply_replacements(function.body)
     copy = Module(module.stage, functions[module.entry])
     copy.functions, copy.variables = list(functions.values()), variables
     copy.spec_constants, copy.group_size = module.spec_constants, module.group_size

@@ -10,7 +10,14 @@ from wavec.ir import ops
 from wavec.ir.folding import specialized
 from wavec.ir.module import COMPUTE, Module
 from wavec.ir.nodes import Construct
-from wavec.run.dispatch import WAVE_SIZES, Dispatch, Outcome, allowed_wave_sizes, default_wave_size
+from wavec.run.dispatch import (
+    FORWARD,
+    WAVE_SIZES,
+    Dispatch,
+    Outcome,
+    allowed_wave_sizes,
+    default_wave_size,
+)
 from wavec.run.interpreter.launch import execute
 from wavec.run.interpreter.program import Program
 from wavec.support.diagnostics import UsageError
@@ -68,13 +75,13 @@ def run_dispatch(module: Module, dispatch: Dispatch) -> Outcome:
 class Runner:
     """Runs one module on any engine, and keeps what the JIT compiles for later dispatches.
 
-    `prepare` gives the module that the JIT takes: one without calls, and at best optimized.
+    `prepare` gives the JIT its module for a wave size: one without calls, and at best optimized.
     """
 
     def __init__(
         self,
         module: Module,
-        prepare: Callable[[Module], Module] = lambda module: module,
+        prepare: Callable[[Module, int], Module] = lambda module, wave_size: module,
         threads: int = 1,
     ) -> None:
         self.module = module
@@ -92,6 +99,8 @@ class Runner:
             return run_dispatch(self.module, dispatch)
         if self.module.machine_code is not None:
             raise UsageError(f"machine code runs only on the {REFERENCE} engine")
+        if dispatch.schedule != FORWARD:
+            raise UsageError(f"a schedule needs the {REFERENCE} engine")
         from wavec.run.jit.launch import launch
 
         return launch(self._kernel(dispatch), dispatch, self._threads)
@@ -103,7 +112,8 @@ class Runner:
             sizes = [specialized(size, dispatch.spec_constants).bits for size in module.group_size]
             lanes = math.prod([*sizes, *dispatch.groups])
         pays = lanes * self._work > _COST_TO_START + _COST_OF_AN_OP * self._size
-        return JIT if pays and module.machine_code is None else REFERENCE
+        is_possible = module.machine_code is None and dispatch.schedule == FORWARD
+        return JIT if pays and is_possible else REFERENCE
 
     def _kernel(self, dispatch: Dispatch) -> Kernel:
         from wavec.run.jit.kernel import Kernel
@@ -114,7 +124,8 @@ class Runner:
         if kernel is None:
             if len(self._kernels) >= _MOST_KERNELS:
                 self._kernels.clear()
-            program = Program(self._prepare(self.module), dispatch.spec_constants)
+            prepared = self._prepare(self.module, dispatch.wave_size)
+            program = Program(prepared, dispatch.spec_constants)
             kernel = self._kernels[key] = Kernel(program, *settings)
         return kernel
 

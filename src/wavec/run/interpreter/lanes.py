@@ -15,7 +15,6 @@ from wavec.run.interpreter.program import Step
 from wavec.run.interpreter.state import Wave
 from wavec.run.values import Lane, Undefined, bits_of, float_of, integer_of, number_of, zero
 
-QUAD_SWAPS: Final = {ops.QUAD_SWAP_X: 1, ops.QUAD_SWAP_Y: 2, ops.QUAD_SWAP_DIAGONAL: 3}
 _INACTIVE: Final = "a lane that is not active"
 
 
@@ -187,7 +186,7 @@ def _quad_operation(op: Op, lanes: list[int], operands: list[list[Lane]], out: l
             votes = [source[other] for other in range(corner, corner + 4) if other in present]
             out[lane] = _vote(op, info is ops.QUAD_ANY, votes)
         else:
-            out[lane] = _read(op, source, lane ^ QUAD_SWAPS[info], present)
+            out[lane] = _read(op, source, lane ^ ops.QUAD_SWAP_MASKS[info], present)
 
 
 def difference(op: Op, source: list[Lane], lane: int, axis: int, present: set[int]) -> Lane:

@@ -94,12 +94,12 @@ def _library(code: Code, name: str, *args: Operand) -> Operand:
     lanes = max(arg.lanes for arg in args)
     if not lanes:
         return code.call("double", 0, f"@{name}", *args)
-    rows = [code.variable(code.splat(arg, lanes)) for arg in args]
+    rows = [code.row(code.splat(arg, lanes)) for arg in args]
     with code.counting(literal("i64", 0), literal("i64", lanes)) as lane:
-        places = [code.offset(row.address, code.binary("mul", lane, 8)) for row in rows]
+        places = [code.offset(row, code.binary("mul", lane, 8)) for row in rows]
         operands = [code.load("double", place) for place in places]
         code.store(code.call("double", 0, f"@{name}", *operands), places[0])
-    return code.get(rows[0])
+    return code.load("double", rows[0], lanes)
 
 
 def _multiply_high(extension: str) -> _Formula:

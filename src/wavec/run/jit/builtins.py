@@ -40,7 +40,9 @@ def _component(wave: WaveCode, builtin: str, axis: int) -> Lanes:
         )
         if isinstance(local, Operand):
             return code.binary("add", first, local)
-        return Ramp(tuple(code.binary("add", first, start) for start in local.starts), local.stride)
+        starts = tuple(code.binary("add", first, start) for start in local.starts)
+        is_aligned = local.is_aligned and wave.program.group_size[0] % wave.run_length == 0
+        return Ramp(starts, local.stride, is_aligned)
     if builtin == "wave_count":
         return literal("i32", wave.layout.waves)
     return WAVE_INDEX if builtin == "wave_index" else literal("i32", 0)
@@ -69,5 +71,5 @@ def _local_id(wave: WaveCode, axis: int) -> Lanes:
         return code.binary("urem", code.binary("udiv", index, below), sizes[axis])
 
     if isinstance(thread, Ramp) and width % wave.run_length == 0:
-        return Ramp(tuple(map(along_axis, thread.starts)), int(axis == 0))
+        return Ramp(tuple(map(along_axis, thread.starts)), int(axis == 0), axis == 0)
     return along_axis(wave.operand_of(thread))

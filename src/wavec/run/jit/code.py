@@ -86,6 +86,8 @@ class Code:
         self._prologue: list[str] = []
         self._lines: list[str] = []
         self._count = 0
+        self._rows: list[Operand] = []
+        self._rows_in_use = 0
 
     def function(self, header: str) -> str:
         return "\n".join([f"define {header} {{", *self._prologue, *self._lines, "}"])
@@ -159,6 +161,9 @@ class Code:
         identity = {"add": 0, "or": 0, "mul": 1, "and": a.like(-1).bits}.get(opcode)
         if identity is not None and identity in (a.bits, b.bits):
             return a if b.bits == identity else b
+        if a.element == "i1" and a.lanes:  # LLVM would pack these into narrow lanes, and back
+            masks = [self.cast("sext", flags, "i32") for flags in (a, b)]
+            return self.compare("slt", self.binary(opcode, *masks), 0)
         return self.value(a.element, a.lanes, f"{opcode} {a}, {b.name}")
 
     def invert(self, a: Operand) -> Operand:
@@ -214,6 +219,8 @@ class Code:
             return a
         if a.bits is not None:
             return literal(a.element, a.bits, lanes)
+        if a.element == "i1":
+            return self.compare("slt", self.splat(self.cast("sext", a, "i32"), lanes), 0)
         one = self.value(a.element, 1, f"insertelement <1 x {a.element}> poison, {a}, i32 0")
         return self.shuffle(one, one, [0] * lanes)
 
@@ -256,7 +263,19 @@ class Code:
             value = self.resize(value, "i8")
         self.emit(f"store {value}, {address}, align 1")
 
-    def allocate(self, type: str) -> Operand:
+    def row(self, vector: Operand) -> Operand:
+        """The address of a copy in memory, until `free_rows`. Reuse keeps the stack small."""
+        if self._rows_in_use == len(self._rows):
+            self._rows.append(self._allocate(f"[{vector.lanes} x i64]"))
+        row = self._rows[self._rows_in_use]
+        self._rows_in_use += 1
+        self.store(vector, row)
+        return row
+
+    def free_rows(self) -> None:
+        self._rows_in_use = 0
+
+    def _allocate(self, type: str) -> Operand:
         return self._early(f"alloca {type}, align 16")
 
     def early_offset(self, parameter: Operand, bytes: int) -> Operand:
@@ -269,7 +288,7 @@ class Code:
         return Operand("ptr", name)
 
     def slot(self, element: str, lanes: int = 0) -> Slot:
-        return Slot(self.allocate(type_text(Slot.held_as(element, lanes), lanes)), element, lanes)
+        return Slot(self._allocate(type_text(Slot.held_as(element, lanes), lanes)), element, lanes)
 
     def variable(self, first: Operand) -> Slot:
         slot = self.slot(first.element, first.lanes)

@@ -19,8 +19,8 @@ from wavec.run.jit.code import Operand, Slot, element_of, literal
 from wavec.run.jit.operations import write_operation
 from wavec.run.jit.wave import POINT, WaveCode
 
-# Where a wave is, which its function takes and gives. At an odd point it is ready to go on. Any
-# other even one is a barrier, at the site that is its half, less one.
+# Where a wave is, which its function takes and gives. At an odd point it is ready to go on. An even
+# one above zero is the barrier at site `point / 2 - 1`.
 FAULTED: Final = -2
 FINISHED: Final = 0
 STARTING: Final = 1
@@ -146,7 +146,8 @@ class Control:
     def _branch(self, step: Step, frame: _Frame) -> None:
         wave, code, construct = self.wave, self.code, frame.construct
         selector, mask = wave.operand(construct.args[0]), wave.mask
-        cases = [[1]] if construct.info is ops.IF else construct.cases
+        is_if = construct.info is ops.IF
+        cases = [[1]] if is_if else construct.cases
         if not selector.lanes:
             labels = [code.label() for _ in step.regions]
             arms = {bits: labels[arm] for arm, case in enumerate(cases) for bits in case}
@@ -159,8 +160,8 @@ class Control:
         for case in cases:
             chosen = literal("i1", 0)
             for bits in case:
-                is_case = selector if cases is not construct.cases else None
-                chosen = code.binary("or", chosen, is_case or code.compare("eq", selector, bits))
+                is_case = selector if is_if else code.compare("eq", selector, bits)
+                chosen = code.binary("or", chosen, is_case)
             taken = code.binary("and", mask, wave.as_mask(chosen))
             masks.append(self._keep(taken, frame))
             mask = code.binary("xor", mask, taken)

@@ -6,7 +6,7 @@ from wavec.ir import ops
 from wavec.ir.nodes import Op
 from wavec.ir.ops import OpInfo
 from wavec.run.dispatch import QUAD
-from wavec.run.interpreter.lanes import QUAD_SWAPS, identity
+from wavec.run.interpreter.lanes import identity
 from wavec.run.jit.arithmetic import compute
 from wavec.run.jit.code import Operand, element_of, literal
 from wavec.run.jit.memory import gather
@@ -74,7 +74,7 @@ def _read_lane(wave: WaveCode, source: Operand, lane: Operand, mask: Operand) ->
     if not lane.lanes:
         return code.extract(source, lane)
     offsets = code.binary("mul", lane, size_of(source.element))
-    return gather(wave, source.element, wave.row(source), offsets)
+    return gather(wave, source.element, code.row(source), offsets)
 
 
 def _match(wave: WaveCode, source: Operand, mask: Operand) -> list[Operand]:
@@ -161,8 +161,8 @@ def _in_quads(wave: WaveCode, op: Op) -> Operand:
         within = code.binary("and", wave.operand(op.args[1]), QUAD - 1)
         return _read_lane(wave, source, code.binary("or", corner, within), wave.mask)
     source = code.select(wave.flags(wave.mask), source, int(info is ops.QUAD_ALL))
-    if info in QUAD_SWAPS:
-        return code.shuffle(source, source, [lane ^ QUAD_SWAPS[info] for lane in lanes])
+    if info in ops.QUAD_SWAP_MASKS:
+        return code.shuffle(source, source, [lane ^ ops.QUAD_SWAP_MASKS[info] for lane in lanes])
     if info.flags & ops.DERIVATIVE:
         axis = 1 if info is ops.DDX_COARSE or info is ops.DDX_FINE else 2
         dropped = axis if info is ops.DDX_FINE or info is ops.DDY_FINE else QUAD - 1

@@ -41,11 +41,11 @@ class Kernel:
         self.suspends = bool(wave.suspension.constructs)
         self.may_spin = bool(wave.suspension.spinning)
         self.needs_interpreter = any(map(is_for_the_host, wave.sites))
-        self.text = _module_text(wave, self.suspends)
-        if "half" in self.text and not _converts_halves():
+        text = _module_text(wave, self.suspends)
+        if "half" in text and not _converts_halves():
             raise error_at(body.location, "the JIT needs a processor with F16C for 16-bit floats")
         with _COMPILING:
-            self._engine = _compile(self.text)
+            self._engine = _compile(text)
         self.run_groups: Callable[..., None] = _SIGNATURE(self._engine.get_function_address(_ENTRY))
 
 
@@ -71,14 +71,14 @@ def _converts_halves() -> bool:
     return bool(_features().get("f16c", True))
 
 
-def target_machine() -> Any:
+def _target_machine() -> Any:
     features = _features().flatten()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     return target.create_target_machine(llvm.get_host_cpu_name(), features, opt=2, jit=True)
 
 
-def optimized(text: str, machine: Any) -> Any:
-    """The shader is optimized already. LLVM's `instcombine` would narrow the masks, at a loss."""
+def _optimized(text: str, machine: Any) -> Any:
+    """The shader is optimized already: LLVM's own pipeline takes thrice as long, for little."""
     module = llvm.parse_assembly(text)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
@@ -86,14 +86,13 @@ def optimized(text: str, machine: Any) -> Any:
     passes.add_sroa_pass()
     passes.add_sccp_pass()
     passes.add_simplify_cfg_pass()
-    passes.add_new_gvn_pass()
     passes.add_aggressive_dce_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     return module
 
 
 def _compile(text: str) -> Any:
-    machine = target_machine()
-    engine = llvm.create_mcjit_compiler(optimized(text, machine), machine)
+    machine = _target_machine()
+    engine = llvm.create_mcjit_compiler(_optimized(text, machine), machine)
     engine.finalize_object()
     return engine

@@ -17,7 +17,7 @@ from wavec.ir.nodes import Op
 from wavec.run.interpreter.program import Path
 from wavec.run.jit import workspace as fields
 from wavec.run.jit.arithmetic import compute
-from wavec.run.jit.code import TRUE, Code, Operand, bit_width, element_of, literal, type_text
+from wavec.run.jit.code import TRUE, Code, Operand, element_of, literal, type_text
 from wavec.run.jit.wave import (
     CONSTANTS,
     DESCRIPTORS,
@@ -93,7 +93,7 @@ def _by_lane(
 ) -> list[Operand]:
     """Do scalar `work` for each lane in turn, and give its results as vectors."""
     code = wave.code
-    rows = [wave.row(literal(element, 0, wave.size)) for element in elements]
+    rows = [code.row(literal(element, 0, wave.size)) for element in elements]
     with wave.each_lane(mask, operands) as (lane, scalars):
         for row, result in zip(rows, work(*scalars), strict=False):
             code.store(result, wave.in_row(row, result.element, lane))
@@ -124,7 +124,7 @@ class _Access:
         if self.lane_stride:
             self.indices.append(wave.counting_ramp(literal("i32", 0)))
             self.scales.append(self.lane_stride)
-            self.bounds.append(0)
+            self.bounds.append(wave.size)
             if self.is_raw:
                 self._keep_within_own_copy()
 
@@ -160,20 +160,28 @@ class _Access:
         """A 64-bit offset, and whether each index is within its array for `spans` more."""
         code, offset, valid = self.code, literal("i64", self.offset), TRUE
         for index, scale, bound, span in zip(indices, self.scales, self.bounds, spans, strict=True):
-            if bound or span or bit_width(index.element) > 32:
-                end = min(bound or 1 << 32, 1 << bit_width(index.element))
-                fits = code.compare("ult", code.resize(index, "i64"), max(end - span, 0))
+            if bound or span:
+                fits = code.compare("ult", index, max((bound or 1 << 32) - span, 0))
                 valid = code.binary("and", valid, fits)
             offset = code.binary(
                 "add", offset, code.binary("mul", code.resize(index, "i64"), scale)
             )
         return code.binary("and", offset, -self.alignment), valid
 
+    def _is_kept_inside_by_its_bounds(self) -> bool:
+        if self.place is None or not all(self.bounds):
+            return False
+        last = sum(
+            (bound - 1) * scale for bound, scale in zip(self.bounds, self.scales, strict=True)
+        )
+        count = max(
+            len(self.op.results), len(path_operands(self.op)) * (self.op.info is ops.STORE), 1
+        )
+        return self.offset + last + (count - 1) * self.spacing + self.size <= self.place.size
+
     def _fits(self, offset: Operand, length: int, limit: Operand) -> Operand:
-        if self.path.in_cells and all(self.bounds[: len(self.path.indices)]):
-            assert self.place is not None
-            if self.offset < self.place.size:
-                return TRUE
+        if self._is_kept_inside_by_its_bounds():
+            return TRUE
         starts_inside = self.code.compare("ult", offset, limit)
         room = self.code.binary("sub", limit, offset)
         return self.code.binary("and", starts_inside, self.code.compare("uge", room, length))
@@ -280,9 +288,8 @@ class _Access:
         reach = self.offset + sum(s * b for s, b in zip(self.scales, self.bounds, strict=True))
         for index, scale, bound in zip(self._operands(), self.scales, self.bounds, strict=True):
             end = bound or max(MAX_BUFFER_BYTES - reach, 0) // max(scale, 1)
-            if end < 1 << bit_width(index.element):
-                valid = code.binary("and", valid, code.compare("ult", index, end))
-            first = code.binary("add", first, code.binary("mul", code.resize(index, "i32"), scale))
+            valid = code.binary("and", valid, code.compare("ult", index, end))
+            first = code.binary("add", first, code.binary("mul", index, scale))
         first = code.binary("and", first, -self.alignment)
         results = []
         for position in range(len(self.op.results)):

@@ -28,6 +28,7 @@ def is_for_the_host(step: Step) -> bool:
 def write_operation(wave: WaveCode, step: Step) -> None:
     for value, lanes in zip(step.op.values(), _results(wave, step), strict=False):
         wave.define(value, lanes)
+    wave.code.free_rows()
 
 
 def _results(wave: WaveCode, step: Step) -> list[Lanes]:
@@ -79,7 +80,7 @@ def _arithmetic(wave: WaveCode, op: Op) -> Lanes:
     args = [wave.lanes(arg) for arg in op.args]
     ramps = [ramp for arg in args if (ramp := wave.as_ramp(arg)) is not None]
     if len(ramps) == len(args) and any(isinstance(arg, Ramp) for arg in args):
-        stride = _stride(op, ramps)
+        stride = _stride(op, ramps, wave.run_length)
         if stride is not None:
             runs = zip(*[ramp.starts for ramp in ramps], strict=True)
             return Ramp(
@@ -88,7 +89,7 @@ def _arithmetic(wave: WaveCode, op: Op) -> Lanes:
     return _evaluate(wave, op, [wave.operand_of(arg) for arg in args])
 
 
-def _stride(op: Op, args: list[Ramp]) -> int | None:
+def _stride(op: Op, args: list[Ramp], run_length: int) -> int | None:
     """That of the result, if it is a ramp too."""
     if not any(arg.stride for arg in args):
         return 0
@@ -102,7 +103,20 @@ def _stride(op: Op, args: list[Ramp]) -> int | None:
         return None
     if op.info is ops.SHL:
         return a.stride << factor % op.type.bits
-    return a.stride * factor if op.info is ops.MUL else None
+    if op.info is ops.MUL:
+        return a.stride * factor
+    return _aligned_stride(op, factor, run_length) if a.is_aligned else None
+
+
+def _aligned_stride(op: Op, constant: int, run_length: int) -> int | None:
+    """The lanes of an aligned run differ only in their low bits, which some ops keep or drop."""
+    if op.info is ops.LSHR:
+        return 0 if 1 << constant % op.type.bits >= run_length else None
+    if op.info is ops.AND:
+        return {0: 0, run_length - 1: 1}.get(constant % run_length)
+    if constant and constant % run_length == 0:
+        return {ops.UDIV: 0, ops.ULT: 0, ops.UREM: 1}.get(op.info)
+    return None
 
 
 def _evaluate(wave: WaveCode, op: Op, args: list[Operand]) -> Operand:

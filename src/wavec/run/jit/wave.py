@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from wavec.analysis.uniformity import Uniformity
 from wavec.ir.folding import specialized
+from wavec.ir.layout import round_up
 from wavec.ir.module import PIXEL, Variable
 from wavec.ir.nodes import Op, Result, Undef, Value, word
 from wavec.run.interpreter.program import Step
@@ -44,6 +45,7 @@ class Ramp:
 
     starts: tuple[Operand, ...]
     stride: int = 0
+    is_aligned: bool = False  # it counts up by one, from multiples of the length of a run
 
 
 Lanes = Operand | Ramp
@@ -111,7 +113,7 @@ class WaveCode:
         if value not in self._kept:
             return lanes
         parts = tuple(self.code.get(slot) for slot in self._kept[value])
-        return Ramp(parts, lanes.stride) if isinstance(lanes, Ramp) else parts[0]
+        return replace(lanes, starts=parts) if isinstance(lanes, Ramp) else parts[0]
 
     def operand(self, value: Value) -> Operand:
         return self.operand_of(self.lanes(value))
@@ -135,9 +137,9 @@ class WaveCode:
         return None if lanes.lanes else Ramp((lanes,) * self.runs)
 
     def counting_ramp(self, first: Operand) -> Ramp:
-        """`first` plus the lane's index."""
+        """`first`, a multiple of the wave size, plus the lane's index."""
         offsets = range(0, self.size, self.run_length)
-        return Ramp(tuple(self.code.binary("add", first, offset) for offset in offsets), 1)
+        return Ramp(tuple(self.code.binary("add", first, offset) for offset in offsets), 1, True)
 
     def slot(self, element: str, lanes: int, kept: bool) -> Slot:
         """A variable, which is in the frame if it must be `kept` while the wave is suspended."""
@@ -145,7 +147,7 @@ class WaveCode:
             return self.code.slot(element, lanes)
         layout = self.layout
         size = -(-bit_width(Slot.held_as(element, lanes)) // 8) * max(lanes, 1)
-        layout.kept_size += -layout.kept_size % min(size, ALIGNMENT)
+        layout.kept_size = round_up(layout.kept_size, min(size, ALIGNMENT))
         offset = len(layout.private) + layout.kept_size
         layout.kept_size += size
         return Slot(self.code.early_offset(FRAME, offset), element, lanes)
@@ -195,7 +197,7 @@ class WaveCode:
     ) -> Iterator[tuple[Operand, list[Operand]]]:
         """A loop over the lanes of `mask`, from the lowest. Gives each, and its operands."""
         code = self.code
-        rows = [self.row(operand) if operand.lanes else operand for operand in operands]
+        rows = [code.row(operand) if operand.lanes else operand for operand in operands]
         left = code.variable(code.resize(self.bits(mask), f"i{max(self.size, 32)}"))
         head, after = code.label(), code.label()
         code.fall_into(head)
@@ -212,12 +214,6 @@ class WaveCode:
         code.set(left, code.binary("and", bits, code.binary("sub", bits, 1)))
         code.jump(head)
         code.start(after)
-
-    def row(self, vector: Operand) -> Operand:
-        """The address of a copy in memory."""
-        row = self.code.allocate(f"[{self.size * size_of(vector.element)} x i8]")
-        self.code.store(vector, row)
-        return row
 
     def in_row(self, row: Operand, element: str, lane: Operand) -> Operand:
         return self.code.offset(row, self.code.binary("mul", lane, size_of(element)))

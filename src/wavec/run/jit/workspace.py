@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.ir.layout import RawType
+from wavec.ir.layout import RawType, round_up
 from wavec.ir.module import COMPUTE, CONSTANT, GROUP, INPUT, OUTPUT, Variable
 from wavec.ir.types import Type
 from wavec.run.dispatch import WAVE_SIZES
@@ -45,7 +45,7 @@ DESCRIPTOR_FIELDS: Final = 4
 
 
 def aligned(size: int) -> int:
-    return size + -size % ALIGNMENT
+    return round_up(size, ALIGNMENT)
 
 
 class Place:
