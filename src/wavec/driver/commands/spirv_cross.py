@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from typing import TYPE_CHECKING, Final
 
 from wavec.driver import status
@@ -72,7 +73,9 @@ def run(arguments: Arguments) -> int:
     compilation.source.entry = arguments.value("--entry")
     compilation.source.stage = _STAGES.get(arguments.choice("--stage", _STAGES), "")
     _apply_flags(arguments, compilation.text)
-    module = compilation.read(open_input(path, "spirv"))
+    file = open_input(path, "spirv")
+    module = compilation.read(file)
+    compilation.text.maximal_reconvergence = _asks_for_reconvergence(file.data)
     if arguments.has("--reflect"):
         from wavec.driver.cross_reflection import describe
 
@@ -89,7 +92,6 @@ def _apply_flags(arguments: Arguments, options: TextOptions) -> None:
     options.keep_unused = not arguments.has("--remove-unused-variables")
     options.flip_y = arguments.has("--flip-vert-y")
     options.convert_depth = arguments.has("--fixup-clipspace")
-    options.maximal_reconvergence = False
     options.es = arguments.last_of("--es", "--no-es") == "--es"
     options.vulkan = arguments.has("--vulkan-semantics")
     options.glsl_version = arguments.integer("--version", 0, minimum=100)
@@ -101,6 +103,13 @@ def _apply_flags(arguments: Arguments, options: TextOptions) -> None:
     version = arguments.integer("--msl-version", 30100, minimum=20100)
     options.msl_version = version // 10000, version // 100 % 100
     options.msl_keeps_bindings = arguments.has("--msl-decoration-binding")
+
+
+def _asks_for_reconvergence(data: bytes) -> bool:
+    """Whether a valid module, of either byte order, names that extension."""
+    swapped = array("I", data)
+    swapped.byteswap()
+    return any(b"SPV_KHR_maximal_reconvergence\0" in each for each in (data, swapped.tobytes()))
 
 
 def _entry_name(arguments: Arguments, module: Module) -> str:

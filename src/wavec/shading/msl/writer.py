@@ -6,9 +6,8 @@ from typing import Final
 
 from wavec.ir import module as m
 from wavec.ir import ops
-from wavec.ir.layout import UNSIGNED, ArrayType, ScalarType, VectorType, scalar_types
+from wavec.ir.layout import ArrayType, MatrixType
 from wavec.ir.module import Module, Variable
-from wavec.ir.types import I32
 from wavec.passes import expand_ops as expand
 from wavec.passes import expand_waves
 from wavec.passes.lower_demote import demote_to_terminate, first_use_of_demoted_lanes
@@ -64,10 +63,9 @@ def _legalize(p: MslPrinter) -> None:
     merge_distances(module)
     varyings.adjust_position(module, p.options, False)
     for variable in [x for x in module.variables if x.varying is not None]:
-        leaves = varyings.leaves_of(variable.content)
-        if leaves[0][0] and not varying_of(variable).builtin:
-            parts = [varyings.part_of(variable, leaf[1], n) for n, leaf in enumerate(leaves)]
-            varyings.stage_through(module, variable, parts)
+        is_aggregate = isinstance(variable.content, (ArrayType, MatrixType))
+        if is_aggregate and not varying_of(variable).builtin:
+            varyings.split(module, variable)
     memory.separate_counters(module)
     memory.exchange_floats_as_bits(module)
     lower_memory(p)
@@ -142,9 +140,7 @@ class _Interface:
             raise p.unsupported(f"the builtin '{builtin}'")
         if isinstance(content, ArrayType):
             return f"float {name} [[{ATTRIBUTES[builtin]}]] [{p.length_text(content)}]"
-        if scalar_types(content)[0].type is I32:
-            element, count = ScalarType(I32, UNSIGNED), content.scalar_count()
-            variable.content = VectorType(element, count) if count > 1 else element
+        varyings.set_sign(variable, False)
         invariant = (
             ", invariant" if builtin == "position" and varying.qualifiers & m.INVARIANT else ""
         )

@@ -45,8 +45,9 @@ def drop_unused_resources(module: Module) -> None:
 
 
 def refuse_ordered_views(p: Printer) -> None:
-    for variable in used_variables(p.module):
+    for variable in p.module.variables:
         if variable.traits & ORDERED:
+            p.location = variable.location
             raise p.unsupported("a rasterizer-ordered view")
 
 

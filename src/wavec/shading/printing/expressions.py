@@ -224,8 +224,8 @@ class Printer(Spelling):
             whole = self.compute(source)
         else:
             whole = self.named(self.locals.of[source])
-        if source is first:
-            return whole
+        if whole.count == 1:
+            return self.splat(whole, len(run)) if len(run) > 1 else whole
         components = [x.op.results.index(x) for x in run if isinstance(x, Result)]
         return swizzled(whole, components)
 

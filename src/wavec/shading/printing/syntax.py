@@ -71,7 +71,7 @@ def _operand(outer: str, inner: Expr, precedence: int) -> str:
     if len(inner.operands) == 2 and (
         (outer in _BITWISE and inner.operator != outer)
         or (outer == "||" and inner.operator == "&&")
-        or (outer in _OPPOSITES and inner.operator in _OPPOSITES)
+        or (outer in _OPPOSITES and (inner.operator in _OPPOSITES or inner.operator in _BITWISE))
     ):
         return f"({inner.text})"
     return inner.within(precedence)

@@ -5,10 +5,20 @@ from __future__ import annotations
 from wavec.ir import ops
 from wavec.ir.builder import Builder
 from wavec.ir.editing import walk
-from wavec.ir.layout import ArrayType, MatrixType, MemoryType, VectorType, scalar_types
+from wavec.ir.layout import (
+    SIGNED,
+    UNSIGNED,
+    ArrayType,
+    MatrixType,
+    MemoryType,
+    ScalarType,
+    VectorType,
+    scalar_types,
+)
 from wavec.ir.module import INPUT, OUTPUT, PRIVATE, VERTEX, Module, Variable, Varying
 from wavec.ir.nodes import Const, Construct, Jump, Op, Value, constant, word
-from wavec.ir.types import F32
+from wavec.ir.types import F32, I32
+from wavec.passes.pipelines import optimize
 from wavec.shading.printing.memory import accessed_variable
 from wavec.shading.printing.options import TextOptions
 from wavec.support.diagnostics import error_at
@@ -40,6 +50,14 @@ def is_interpolated(module: Module, variable: Variable) -> bool:
     return (variable.space == OUTPUT) == (module.stage == VERTEX)
 
 
+def set_sign(builtin: Variable, signed: bool) -> None:
+    """Give an integer builtin the type that the language has for it."""
+    if scalar_types(builtin.content)[0].type is I32:
+        element = ScalarType(I32, SIGNED if signed else UNSIGNED)
+        count = builtin.content.scalar_count()
+        builtin.content = VectorType(element, count) if count > 1 else element
+
+
 def part_of(variable: Variable, content: MemoryType, index: int) -> Variable:
     """A varying for one piece of another, `index` locations on."""
     whole = varying_of(variable)
@@ -59,6 +77,12 @@ def leaves_of(type: MemoryType) -> list[tuple[list[int], MemoryType]]:
         return [([], type)]
     inner = leaves_of(type.element)
     return [([index, *path], leaf) for index in range(type.length) for path, leaf in inner]
+
+
+def split(module: Module, variable: Variable) -> None:
+    """Give each scalar or vector of an array or a matrix a varying of its own."""
+    leaves = leaves_of(variable.content)
+    stage_through(module, variable, [part_of(variable, x[1], n) for n, x in enumerate(leaves)])
 
 
 def stage_through(module: Module, variable: Variable, parts: list[Variable]) -> None:
@@ -143,3 +167,4 @@ def adjust_position(module: Module, options: TextOptions, to_opengl: bool) -> No
                 z = b.binary(ops.FMUL, b.binary(ops.FADD, z, w), constant(F32, 0.5))
             b.store(position, [], [x, y, z, w])
             ops_before[-1:-1] = b.ops
+        optimize(module, "1")

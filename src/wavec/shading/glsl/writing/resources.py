@@ -49,7 +49,10 @@ class Resources:
 
     def lower_memory(self) -> None:
         module = self.printer.module
-        blocks = [x for x in buffers_of(module) if not self._is_plain_uniform(x)]
+        for variable in buffers_of(module):
+            if self.printer.options.push_as_block and not self.printer.vulkan:
+                variable.space = m.UNIFORM if variable.space == m.PUSH else variable.space
+        blocks = [x for x in buffers_of(module) if x.space != m.PUSH or self.printer.vulkan]
         untyped = layouts.fit_buffers(module, blocks, self._fit, self.layouts)
         untyped += [
             x for x in module.variables if isinstance(x.content, RawType) and x not in blocks
@@ -63,10 +66,6 @@ class Resources:
                 raise self.printer.unsupported(f"the layout of '{variable.name}'")
             optimize(module, "1")
 
-    def _is_plain_uniform(self, variable: Variable) -> bool:
-        p = self.printer
-        return variable.space == m.PUSH and not p.vulkan and not p.options.push_as_block
-
     def _fit(self, variable: Variable, content: MemoryType) -> Layout | None:
         if isinstance(content, RawType):
             return None
@@ -75,7 +74,7 @@ class Resources:
             if len({matrix.transposed for matrix in matrices_in(member.type)}) > 1:
                 return None
         choices = [[packing.STD140]]
-        if variable.space == m.STORAGE or (variable.space == m.PUSH and p.vulkan):
+        if variable.space != m.UNIFORM:
             choices.insert(0, [packing.STD430])
         if p.vulkan:
             choices.append(_SCALAR)
@@ -118,7 +117,7 @@ class Resources:
         p = self.printer
         requests: list[Request] = []
         for variable in sorted(resources, key=lambda each: each not in self.effects):
-            if variable.is_resource() or (not p.vulkan and variable in self.layouts):
+            if variable.is_resource():
                 kind = "binding "
                 if not p.vulkan:
                     kind = "storage " if variable.space == m.STORAGE else "uniform block "

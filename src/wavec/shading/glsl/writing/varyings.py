@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import module as m
-from wavec.ir.layout import SIGNED, UNSIGNED, ScalarType, VectorType, scalar_types
+from wavec.ir.layout import scalar_types
 from wavec.ir.module import Variable
-from wavec.ir.types import F32, I32
+from wavec.ir.types import F32
 from wavec.shading.glsl.writing.target import Target
 from wavec.shading.glsl.writing.vocabulary import BUILTINS, NEVER
 from wavec.shading.printing.memory import used_variables
-from wavec.shading.printing.varyings import is_interpolated, plain_name, varying_of
+from wavec.shading.printing.varyings import is_interpolated, plain_name, set_sign, varying_of
 
 _QUALIFIERS: Final = {
     m.FLAT: "flat ", m.NO_PERSPECTIVE: "noperspective ", m.CENTROID: "centroid ",
@@ -91,10 +91,7 @@ def _builtin(p: Target, variable: Variable) -> list[str]:
         p.require_version(400, 320, f"'{name}'")
     p.extensions.update([extension] if extension else [])
     p.roots[variable] = name if p.vulkan else _IN_OPENGL.get(name, name)
-    if m.BUILTINS[builtin].startswith("i32"):
-        element = ScalarType(I32, SIGNED if signed else UNSIGNED)
-        count = variable.content.scalar_count()
-        variable.content = VectorType(element, count) if count > 1 else element
+    set_sign(variable, signed)
     if builtin.endswith("_distance"):
         return [f"{'in' if is_input else 'out'} {p.declaration(variable.content, name)};"]
     if builtin.startswith("depth_") and p.has_version(420, NEVER):

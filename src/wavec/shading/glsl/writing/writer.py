@@ -5,6 +5,7 @@ from __future__ import annotations
 from wavec.ir import module as m
 from wavec.ir import ops
 from wavec.ir.editing import walk
+from wavec.ir.layout import ArrayType
 from wavec.ir.module import Module
 from wavec.ir.nodes import Const, SpecConstant, Value, same_value
 from wavec.passes import expand_math
@@ -54,6 +55,10 @@ def _legalize(p: GlslPrinter, resources: Resources) -> None:
     document.refuse_ordered_views(p)
     merge_distances(module)
     varyings.adjust_position(module, p.options, True)
+    if p.es and module.stage == m.PIXEL:  # where an output's index must be a constant
+        for output in varyings.varyings_in(module, m.OUTPUT):
+            if isinstance(output.content, ArrayType):
+                varyings.split(module, output)
     memory.separate_counters(module)
     memory.widen_texels(module)
     memory.exchange_floats_as_bits(module)

@@ -35,10 +35,12 @@ from wavec.shading.printing.document import buffers_of, legalize
 from wavec.shading.printing.layouts import Layout, Wrapper
 from wavec.shading.printing.memory import accessed_variable, image_of, used_variables
 
+# An older dxc aligns a struct only as its scalars are.
+_OLDER_STD430: Final = packing.Rule(relaxes_members=True)
 # Direct3D's rule, and dxc's default for Vulkan.
 _CONSTANT_RULES: Final = [packing.CONSTANT_BUFFER, packing.RELAXED_STD140]
-_PUSH_RULES: Final = [packing.CONSTANT_BUFFER, packing.RELAXED_STD430]
-_STRUCTURED_RULES: Final = [packing.SCALAR, packing.RELAXED_STD430]
+_PUSH_RULES: Final = [packing.CONSTANT_BUFFER, packing.RELAXED_STD430, _OLDER_STD430]
+_STRUCTURED_RULES: Final = [packing.SCALAR, packing.RELAXED_STD430, _OLDER_STD430]
 _LARGEST_STRIDE: Final = 2048
 
 

@@ -140,6 +140,8 @@ class _Interface:
         p, varying = self.printer, varying_of(variable)
         p.location = variable.location
         head = ""
+        if varying.builtin:
+            varyings.set_sign(variable, False)
         if varying.builtin == "point_size":  # which Direct3D has no use for
             head = vulkan_attribute(p, "builtin", '"PointSize"')
         elif not varying.builtin and varying.location >= 0:
