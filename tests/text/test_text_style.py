@@ -29,7 +29,7 @@ def body(statements, language="hlsl"):
         "float4 c = F[1]; F[0] = float4(c.xyz * 0.1f, 1.0f);",
         "uint n = U[0]; for (uint i = 0u; i < n; i++) { U[i] = i; }",
         "int sum = 0; for (int i = 0; i < S[0]; i += 2) { sum += i; } S[1] = sum;",
-        "while (U[0] > U[1]) { U[2]--; }",
+        "while (U[0] < U[1]) { U[2]--; }",
         "if (U[0] == U[1]) { S[0] = 1; } else if (U[2] == U[3]) { S[1] = 2; } else { S[2] = 3; }",
     ],
 )

@@ -113,6 +113,20 @@ def scalar_widths(type: MemoryType) -> set[int]:
     return {scalar.type.bits for scalar in scalar_types(type)}
 
 
+def has_straddling_vector(type: MemoryType, starts: set[int]) -> bool:
+    """Whether a vector crosses a register, if the type lies at any of these offsets into one."""
+    if isinstance(type, ArrayType):
+        steps = range(min(type.length or _REGISTER, _REGISTER))
+        inner = {(start + step * type.stride) % _REGISTER for start in starts for step in steps}
+        return has_straddling_vector(type.element, inner)
+    if isinstance(type, StructType):
+        return any(
+            has_straddling_vector(x.type, {(start + x.offset) % _REGISTER for start in starts})
+            for x in type.members
+        )
+    return isinstance(type, VectorType) and 0 < max(starts) > _REGISTER - type.size()
+
+
 def as_block(variable: Variable, content: MemoryType) -> StructType:
     """For a language in which every buffer is a struct."""
     if isinstance(content, StructType):

@@ -118,7 +118,7 @@ def _lower_builtins(p: HlslPrinter) -> None:
 
 
 def _fit(variable: Variable, content: MemoryType) -> Layout | None:
-    if isinstance(content, RawType):
+    if isinstance(content, RawType) or layouts.has_straddling_vector(content, {0}):
         return None
     if variable.space == STORAGE:
         if not isinstance(content, ArrayType) or content.stride > _LARGEST_STRIDE:
