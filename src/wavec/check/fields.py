@@ -22,6 +22,7 @@ from wavec.ir.layout import (
     ScalarType,
     StructType,
     VectorType,
+    round_up,
 )
 from wavec.ir.module import Variable
 from wavec.ir.nodes import Op, Value
@@ -62,7 +63,7 @@ class Layout:
         """Blocks end at a multiple of 16 bytes, as APIs have them."""
         if self.stride:
             return self.start + elements * self.stride
-        return -(-max((each.end for each in self.head), default=1) // 16) * 16
+        return round_up(max((each.end for each in self.head), default=1), 16)
 
     def elements_in(self, size: int) -> int:
         return max(-(-(size - self.start) // self.stride), 0) if self.stride else 0

@@ -25,6 +25,7 @@ from wavec.check.fields import (
 from wavec.check.pools import STYLES, Pools
 from wavec.check.sides import Side, Slot, buffer_of, buffers_of, copy_case, with_data
 from wavec.ir import layout as types
+from wavec.ir.access import used_variables
 from wavec.ir.layout import ImageType, ScalarType, scalar_types
 from wavec.ir.module import COMPUTE, CONSUME, FLAT, HEAP, INPUT, PIXEL, SAMPLER, STORAGE, Variable
 from wavec.ir.nodes import constant
@@ -32,7 +33,7 @@ from wavec.ir.numerics import rounded
 from wavec.ir.types import Number
 from wavec.run import resources
 from wavec.run.dispatch import QUAD, Dispatch
-from wavec.run.interface import bindable_variables, plain_element, used_variables
+from wavec.run.interface import bindable_variables, plain_element
 from wavec.run.resources import CUBE_FACES, Buffer, Image, Resource, Sampler
 
 MAX_BUFFER_BYTES: Final = 1 << 20

@@ -9,6 +9,7 @@ from typing import Final, TypeVar
 
 from wavec.check.fields import Field, Layout, layout_of
 from wavec.check.sides import Execution, Slot, buffer_of, settings_of, with_buffer, with_data
+from wavec.ir.access import used_variables
 from wavec.ir.editing import walk
 from wavec.ir.layout import (
     BUFFER,
@@ -35,7 +36,7 @@ from wavec.ir.module import (
     Variable,
 )
 from wavec.run.dispatch import Dispatch
-from wavec.run.interface import bindable_variables, plain_element, used_variables
+from wavec.run.interface import bindable_variables, plain_element
 from wavec.run.resources import Buffer, Image, Resource, Sampler
 
 _Key = Callable[[Variable], Hashable | None]

@@ -10,11 +10,11 @@ import numpy as np
 from wavec.check.cells import element_name, layout_in, show, slot_name
 from wavec.check.comparison import Mismatch
 from wavec.check.sides import Side, Slot, buffers_of
+from wavec.ir.access import used_variables
 from wavec.ir.layout import scalar_types
 from wavec.ir.module import COMPUTE, Variable
 from wavec.ir.nodes import Op
 from wavec.run.dispatch import OVER_BUDGET, Dispatch
-from wavec.run.interface import used_variables
 from wavec.run.resources import Buffer
 from wavec.run.trace import lane_ranges
 

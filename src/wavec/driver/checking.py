@@ -18,10 +18,11 @@ from wavec.driver.formats import Input
 from wavec.driver.runtime import deep_recursion
 from wavec.driver.shader import Shader, open_shader
 from wavec.driver.streams import read_bytes
+from wavec.ir.access import used_variables
 from wavec.ir.module import Variable
 from wavec.run.dispatch import DEFAULT_WAVE_SIZE, Dispatch
 from wavec.run.engines import check_wave_size
-from wavec.run.interface import bindable_variables, used_variables
+from wavec.run.interface import bindable_variables
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline
 from wavec.run.pipeline.reading import read_pipeline

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from wavec.ir import ops
+from wavec.ir.editing import walk
 from wavec.ir.layout import (
     ArrayType,
     ImageType,
@@ -13,7 +14,7 @@ from wavec.ir.layout import (
     VectorType,
     element_type,
 )
-from wavec.ir.module import Variable
+from wavec.ir.module import Module, Variable
 from wavec.ir.nodes import Const, Op, Value
 from wavec.ir.types import REF
 
@@ -31,6 +32,16 @@ def accessed_variable(op: Op) -> Variable | None:
     if op.info is ops.HANDLE or not op.args or op.args[0].type is not REF:
         return None
     return variable_of(op.args[0])
+
+
+def used_variables(module: Module) -> set[Variable]:
+    return {
+        arg
+        for function in module.functions
+        for op in walk(function.body)
+        for arg in op.args
+        if isinstance(arg, Variable)
+    }
 
 
 def image_of(ref: Value) -> ImageType:

@@ -10,6 +10,7 @@ from typing import Any, Final
 
 import numpy as np
 
+from wavec.ir.access import used_variables
 from wavec.ir.layout import SIGNED, UNSIGNED, ScalarType, StructType, scalar_types
 from wavec.ir.module import COMPUTE, HEAP, IMAGE, INPUT, PUSH, SAMPLER, UNIFORM, Module, Variable
 from wavec.run.array_resources import (
@@ -24,7 +25,7 @@ from wavec.run.array_resources import (
 )
 from wavec.run.dispatch import DEFAULT_BUDGET, Dispatch, Outcome
 from wavec.run.engines import Runner, choose_wave_size, group_counts
-from wavec.run.interface import bindable_variables, input_rows, names_of, used_variables
+from wavec.run.interface import bindable_variables, input_rows, names_of
 from wavec.run.resources import Buffer, Resource, Sampler
 from wavec.run.values import bits_of
 from wavec.support.diagnostics import UsageError

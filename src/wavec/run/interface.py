@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from wavec.ir.editing import walk
 from wavec.ir.layout import BOOLEAN, FLOAT, UNSIGNED, ImageType, ScalarType, scalar_types
 from wavec.ir.module import PUSH, Module, Variable
 from wavec.ir.types import Number
@@ -12,16 +11,6 @@ from wavec.run.values import zero
 def bindable_variables(module: Module) -> list[Variable]:
     """Resources and push constants."""
     return [v for v in module.variables if v.is_resource() or v.space == PUSH]
-
-
-def used_variables(module: Module) -> set[Variable]:
-    return {
-        arg
-        for function in module.functions
-        for op in walk(function.body)
-        for arg in op.args
-        if isinstance(arg, Variable)
-    }
 
 
 def names_of(variable: Variable) -> list[str]:

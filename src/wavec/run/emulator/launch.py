@@ -12,6 +12,7 @@ import numpy as np
 from wavec.amdgpu.isa.descriptor import USER_SGPRS, with_defaults
 from wavec.amdgpu.isa.layout import lay_out, pack_data
 from wavec.amdgpu.isa.model import Program, Register
+from wavec.ir.layout import round_up
 from wavec.run.emulator.access import ADD_LANE, SWIZZLED
 from wavec.run.emulator.memory import Memory, undefined_bytes
 from wavec.run.emulator.wave import PRIVATE_APERTURE, WORD, Wave
@@ -177,7 +178,7 @@ def _natural_slots(arguments: Sequence[Argument]) -> list[dict[str, Any]]:
     for value in arguments:
         is_buffer = isinstance(value, bytearray | list)
         size = 8 if is_buffer else len(value) if isinstance(value, bytes) else 4
-        offset += -offset % (size & -size or 1)
+        offset = round_up(offset, size & -size or 1)
         kind = "global_buffer" if is_buffer else "by_value"
         slots.append({".offset": offset, ".size": size, ".value_kind": kind})
         offset += size
