@@ -1,4 +1,4 @@
-"""The programs of docs/faults.md, and those that wavec once got wrong."""
+"""wavec's output steers clear of the faults in docs/faults.md, where it can."""
 
 from pathlib import Path
 

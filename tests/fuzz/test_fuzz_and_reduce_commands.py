@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from wavec.driver.commands import fuzz
 from wavec.ir import ops
 from wavec.ir.editing import walk
 from wavec.passes import pipelines
@@ -46,6 +47,13 @@ def test_wavec_passes_on_every_target(cli):
     assert done.out == f"6 programs (3 GLSL, 3 HLSL) on {targets}: none failed\n"
     assert done.status == 0
     assert not Path("findings").exists()
+
+
+def test_a_campaign_can_be_bounded_by_time_alone(cli, monkeypatch):
+    clock = iter((0, 0, 0, 5))
+    monkeypatch.setattr(fuzz, "monotonic", lambda: next(clock))
+    done = cli("fuzz", "--seconds", 5, "--via", "spirv", "-j", 1)
+    assert done.out == "8 programs (4 GLSL, 4 HLSL) on spirv: none failed\n"
 
 
 def test_findings_are_the_same_on_any_workers(cli):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(title: str, total: int) -> Iterator[Callable[[], None]]:
+def progress_bar(title: str, total: int | None) -> Iterator[Callable[[], None]]:
     """Gives the function to call after each step."""
     if not sys.stderr.isatty():
         yield lambda: None

@@ -20,6 +20,7 @@ from wavec.driver.workers import cluster_workers, local_workers, usable_cores
 from wavec.support.diagnostics import UsageError, error_at
 
 _DEFAULT_COUNT: Final = 100
+_ENDLESS: Final = 2**31 - 1
 _DEFAULT_FOLDER: Final = "findings"
 _LARGEST_SIZE: Final = 1000
 
@@ -46,14 +47,15 @@ def run(arguments: Arguments) -> int:
     if arguments.has("--print"):
         write_output(STANDARD_STREAM, plan.program(first).text)
         return status.DONE
-    count = arguments.integer("--count", _DEFAULT_COUNT, minimum=1)
+    is_open_ended = arguments.has("--seconds") and not arguments.has("--count")
+    count = _ENDLESS if is_open_ended else arguments.integer("--count", _DEFAULT_COUNT, minimum=1)
     seconds = arguments.integer("--seconds", 0, minimum=1) or math.inf
     processes = min(arguments.integer("-j", usable_cores(), minimum=1), count)
     address, tally = arguments.value("--scheduler"), Tally(arguments.value("-o", _DEFAULT_FOLDER))
     with cluster_workers(address) if address else local_workers(processes) as workers:
-        end, seeds = monotonic() + seconds, range(first, first + count)
+        end, seeds = monotonic() + seconds, range(first, first + min(count, _ENDLESS))
         try:
-            with progress_bar("Fuzzing", count) as advance:
+            with progress_bar("Fuzzing", None if is_open_ended else count) as advance:
                 for result in run_campaign(plan, seeds, workers, lambda: monotonic() < end):
                     tally.add(result)
                     advance()

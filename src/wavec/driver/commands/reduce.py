@@ -28,7 +28,7 @@ from wavec.driver.streams import STANDARD_STREAM, protect_inputs, read_bytes, wr
 from wavec.run.dispatch import Dispatch, default_wave_size
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.reading import read_pipeline
-from wavec.support.diagnostics import CompileError, UsageError, error_at
+from wavec.support.diagnostics import UsageError, error_at
 from wavec.support.files import decode_text
 from wavec.support.source import Source
 
@@ -107,8 +107,8 @@ class _Job:
         try:
             side = self._read(None)
             guard = Guard(Reference(side, self._cases(side, None, most=1)), None)
-        except CompileError:
-            if self._arguments.has("--pipeline"):
+        except Exception as error:  # it may be wavec's own crash that the command looks for
+            if isinstance(error, UsageError) or self._arguments.has("--pipeline"):
                 raise
         if not succeeds(command, self._subject):
             raise error_at(None, f"nothing to reduce: {command.name} fails on the whole shader")
@@ -122,15 +122,10 @@ class _Job:
         self._finish(small, [f"This command succeeds on the shader: {command.command}"], test)
 
     def _read(self, for_vulkan: bool | None) -> Side:
-        """Another compiler infers no profile and no entry, so they become flags."""
         subject = self._subject = self_contained(self._subject, for_vulkan)
         side = read_source(subject, for_vulkan)
-        if subject.language == "hlsl":
-            profile = "{}s_{}_{}".format(side.module.stage[0], *side.module.shader_model)
-            flags = [] if "-T" in subject.flags else ["-T", profile]
-            if "-E" not in subject.flags and side.module.entry.name != "main":
-                flags += ["-E", side.module.entry.name]
-            self._subject = replace(subject, flags=(*flags, *subject.flags))
+        profile = "{}s_{}_{}".format(side.module.stage[0], *side.module.shader_model)
+        self._subject = subject.with_defaults(profile, side.module.entry.name)
         return side
 
     def _cases(

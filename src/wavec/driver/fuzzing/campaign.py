@@ -18,8 +18,7 @@ from wavec.driver.workers import Workers
 from wavec.run.pipeline.writing import pipeline_document
 from wavec.support.diagnostics import UsageError
 
-PROFILE: Final = "cs_6_6"
-
+_PROFILE: Final = "cs_6_6"
 _BATCH: Final = 4  # seeds in one task
 _LEVELS: Final = ("3", "3", "3", "3", "s", "1", "0", "0")
 _MACHINES: Final = (("gfx900", 64), ("gfx1010", 32), ("gfx1030", 32), ("gfx1030", 64))
@@ -41,8 +40,7 @@ class Plan:
 
     def subject(self, program: Program) -> Subject:
         name = f"seed-{program.seed}{EXTENSIONS[program.language]}"
-        profile = () if "-T" in self.flags or program.language == "glsl" else ("-T", PROFILE)
-        return Subject(name, program.text, program.language, (*profile, *self.flags))
+        return Subject(name, program.text, program.language, self.flags).with_defaults(_PROFILE)
 
 
 @dataclass(frozen=True)

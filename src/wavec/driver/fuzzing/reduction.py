@@ -37,7 +37,7 @@ class Guard:
                 case.budget = self._budget
             reference = Reference(side, cases)
             return reference if reference.flaws() <= self._flaws else None
-        except CompileError:
+        except Exception:  # even a crash of wavec's own only rules this one text out
             return None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from wavec.driver.compilation import LEVELS, Compilation
@@ -21,6 +21,8 @@ from wavec.support.diagnostics import CompileError, UsageError
 
 OWN_TARGETS: Final = ("spirv", "dxil", "llvm", "hlsl", "glsl", "amdgpu")
 EXTENSIONS: Final = {"hlsl": ".hlsl", "glsl": ".comp"}
+
+_HLSL_VERSION: Final = "2021"
 
 TARGET_FLAGS: Final = [
     Flag("--via", "FORMAT", f"test wavec's output in this format: {', '.join(OWN_TARGETS)}"),
@@ -49,6 +51,14 @@ class Subject:
         if for_vulkan is not None:
             compilation.source.for_vulkan = for_vulkan
         return compilation
+
+    def with_defaults(self, profile: str, entry: str = "main") -> Subject:
+        """With flags for what another compiler would not infer, or might take otherwise."""
+        defaults = {"-T": profile, "-HV": _HLSL_VERSION} | (
+            {} if entry == "main" else {"-E": entry}
+        )
+        words = [word for pair in defaults.items() if pair[0] not in self.flags for word in pair]
+        return replace(self, flags=(*words, *self.flags)) if self.language == "hlsl" else self
 
     def save(self, folder: str) -> str:
         path = os.path.join(folder, os.path.basename(self.name))
