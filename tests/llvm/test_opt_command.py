@@ -124,3 +124,18 @@ def test_what_it_cannot_do_is_bad_usage(flags, complaint, cli, source):
     done = cli("opt", *flags, source)
     assert (done.status, done.out) == (2, "")
     assert complaint in done.err
+
+
+def test_an_access_before_a_buffer_is_refused(cli, tmp_path):
+    source = tmp_path / "before.ll"
+    source.write_text(
+        """define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+          %q = getelementptr i32, ptr addrspace(1) %p, i64 -1
+          store i32 0, ptr addrspace(1) %q
+          ret void
+        }"""
+    )
+    done = cli("opt", "-S", source)
+    assert done.status == 1
+    assert "before.ll:3:" in done.err
+    assert "before the start of 'p'" in done.err

@@ -1,6 +1,7 @@
 """`wavec spirv-cross`."""
 
 import json
+from pathlib import Path
 
 import pytest
 from metal_host import FLAGS as CLANG_FLAGS
@@ -167,3 +168,10 @@ def test_refusals(flags, status, message, cli, module):
     done = cli("spirv-cross", module("comp"), *flags.split())
     assert (done.status, done.out) == (status, "")
     assert message in done.err
+
+
+def test_a_loop_that_depends_on_undeclared_reconvergence_gets_a_warning(cli, tmp_path):
+    source, binary = Path(__file__).parents[2] / "examples" / "histogram.hlsl", tmp_path / "a.spv"
+    for flags, warns in (([], False), (["--no-maximal-reconvergence"], True)):
+        cli("compile", source, *flags, "-o", binary)
+        assert ("after the loop" in cli("spirv-cross", binary, "-V").err) == warns

@@ -10,6 +10,7 @@ from __future__ import annotations
 from wavec.analysis.effects import flags_of
 from wavec.ir import ops
 from wavec.ir.nodes import Construct, Jump, Op
+from wavec.support.diagnostics import Diagnostics
 
 Guards = dict[Op, list[Construct]]  # for a terminator, the loops to branch back to, innermost first
 
@@ -27,6 +28,16 @@ def find_guards(body: Construct, every_exit: bool = False) -> Guards:
             finder.find_stranded(body, 0)
         finder.place(body, 0, every_exit)
     return finder.guards
+
+
+def warn_of_exit_paths(body: Construct, diagnostics: Diagnostics, remedy: str) -> None:
+    """For output that has no guards, and does not declare maximal reconvergence."""
+    for jump in list(find_guards(body))[:1]:
+        diagnostics.warning(
+            jump.location,
+            "a driver may run the wave operations that lead to this exit after the loop, with "
+            f"other lanes; {remedy} forbids that",
+        )
 
 
 def _is_convergent(op: Op) -> bool:

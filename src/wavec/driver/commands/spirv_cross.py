@@ -5,11 +5,13 @@ from __future__ import annotations
 from array import array
 from typing import TYPE_CHECKING, Final
 
+from wavec.cfg.guards import warn_of_exit_paths
 from wavec.driver import status
 from wavec.driver.compilation import Compilation
 from wavec.driver.flags import Arguments, Flag, FlagTable, ignored, parse_choice, refused
 from wavec.driver.formats import FORMATS, open_input
 from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
+from wavec.shading.printing.document import has_wave_operations
 from wavec.support.diagnostics import UsageError
 
 if TYPE_CHECKING:
@@ -84,6 +86,13 @@ def run(arguments: Arguments) -> int:
     compilation.text.entry_name = _entry_name(arguments, module)
     compilation.optimize(module)
     language = arguments.last_of("--hlsl", "--msl").lstrip("-") or "glsl"
+    if (
+        language == "glsl"
+        and has_wave_operations(module)
+        and not compilation.text.maximal_reconvergence
+    ):
+        remedy = "declaring maximal reconvergence in the input"
+        warn_of_exit_paths(module.entry.body, compilation.diagnostics, remedy)
     write_output(output, compilation.write(module, FORMATS[language]))
     return status.DONE
 

@@ -75,6 +75,9 @@ class Pointer:
 
     def index(self, b: Builder, unit: int = 1) -> Value:
         """The offset, counted in units of so many bytes."""
+        if self.offset < 0 and not self.terms:
+            message = f"an access before the start of '{self.variable.name}' is not supported"
+            raise error_at(b.location, message)
         exact = all(scale % unit == 0 for _, scale in self.terms) and self.offset % unit == 0
         if not exact:
             if not self.terms:

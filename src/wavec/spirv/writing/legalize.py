@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.cfg.guards import find_guards
+from wavec.cfg.guards import warn_of_exit_paths
 from wavec.ir import ops
 from wavec.ir.access import variable_of
 from wavec.ir.layout import (
@@ -94,7 +94,7 @@ def legalize(module: Module, assembler: Assembler, diagnostics: Diagnostics) -> 
     if usage.has_waves:
         options = assembler.options
         if options.warn_of_reconvergence and not options.maximal_reconvergence:
-            _warn_of_exit_paths(module, diagnostics)
+            warn_of_exit_paths(entry.body, diagnostics, "-fspv-enable-maximal-reconvergence")
         if usage.has_switch:
             switch_on_arm_numbers(entry)
     lower_exits(entry, _JUMPS)
@@ -104,15 +104,6 @@ def legalize(module: Module, assembler: Assembler, diagnostics: Diagnostics) -> 
 def _is_wave_op(op: Op) -> bool:
     """Of the convergent ops, those that are defined where control flow is not uniform."""
     return not op.info.flags & (ops.DERIVATIVE | ops.ORDERS) and op.info is not ops.IS_HELPER
-
-
-def _warn_of_exit_paths(module: Module, diagnostics: Diagnostics) -> None:
-    for jump in list(find_guards(module.entry.body))[:1]:
-        diagnostics.warning(
-            jump.location,
-            "a driver may run the wave operations that lead to this exit after the loop, with "
-            "other lanes; -fspv-enable-maximal-reconvergence forbids that",
-        )
 
 
 def _lower_demote(module: Module, assembler: Assembler, diagnostics: Diagnostics) -> None:
