@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from oracles.dxc import Dxc
+from oracles.tools import HOME
 
 from wavec.driver.commands import COMMANDS
 from wavec.driver.formats import FORMATS
@@ -21,6 +22,8 @@ PACKAGE = ROOT / "src" / "wavec"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SECONDS = 600
+# The outside program that a command needs, by a sign of it.
+NEEDS = {".svg": "dot", "cmake ": "cmake", "spirv-opt ": "spirv-opt"}
 
 # Commands that install or test cannot run inside the tests. Each is one that .ci/run calls.
 RUN_BY_CI = {
@@ -65,7 +68,12 @@ class Shell:
         dxc.parent.mkdir()
         dxc.write_text(f'#!/bin/sh\nexec {shlex.join(Dxc.command)} "$@"\n')
         dxc.chmod(0o755)
-        path = [str(dxc.parent), sysconfig.get_path("scripts"), os.environ["PATH"]]
+        path = [
+            str(dxc.parent),
+            sysconfig.get_path("scripts"),
+            str(HOME / "bin"),
+            os.environ["PATH"],
+        ]
         self.environment = {**os.environ, "PATH": os.pathsep.join(path), "TMPDIR": str(folder)}
 
     def run(self, line):
@@ -88,7 +96,7 @@ class Shell:
     def execute(self, command, status):
         if re.search(r"--compiler '?dxc|^dxc ", command):
             self.request.getfixturevalue("dxc")
-        for sign, program in ((".svg", "dot"), ("cmake ", "cmake")):
+        for sign, program in NEEDS.items():
             if sign in command:
                 self.tool(program)
         done = subprocess.run(

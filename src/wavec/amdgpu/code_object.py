@@ -10,6 +10,7 @@ import msgpack
 from wavec.amdgpu.isa.descriptor import DESCRIPTOR_SIZE, encode_descriptor
 from wavec.amdgpu.isa.layout import lay_out, pack_data
 from wavec.amdgpu.isa.model import Align, Program
+from wavec.ir.layout import round_up
 from wavec.support.diagnostics import error_at
 
 _MACHINES = {"gfx900": 0x2C, "gfx1010": 0x33, "gfx1030": 0x36}
@@ -111,7 +112,7 @@ def write_code_object(program: Program) -> bytes:
         _segment(_PT_DYNAMIC, _PF_R | _PF_W, dynamic, 8),
         _segment(_PT_NOTE, _PF_R, note, 4),
     ]
-    table_offset = titles.end + -titles.end % 8
+    table_offset = round_up(titles.end, 8)
     image = bytearray(_header(program, table_offset, len(sections) + 1) + b"".join(segments))
     for part in sections:
         image += bytes(part.offset - len(image)) + part.contents
@@ -128,7 +129,7 @@ def _place(sections: list[_Section]) -> None:
     offset, gap, flags = _HEADER.size + _SEGMENT.size * _SEGMENT_COUNT, 0, _ALLOC
     for section in sections:
         gap += _PAGE * (section.flags != flags)
-        section.offset = offset + -offset % section.alignment
+        section.offset = round_up(offset, section.alignment)
         section.address = section.offset + gap if section.flags else 0
         offset, flags = section.end, section.flags
 

@@ -26,7 +26,6 @@ from wavec.ir.nodes import TRUE, Const, Op, Value
 from wavec.ir.ops import OpInfo
 from wavec.passes.expand_ops import identity_of
 
-_QUAD_SWAPS: Final = {ops.QUAD_SWAP_X: 1, ops.QUAD_SWAP_Y: 2, ops.QUAD_SWAP_DIAGONAL: 3}
 _SAME_LANE: Final = "quad_perm:[0,1,2,3]"
 _ROW: Final = 16
 
@@ -99,7 +98,7 @@ def _read_in_quad(c: Context, op: Op) -> list[Word]:
         assert isinstance(op.args[1], Const)
         sources = [op.args[1].bits & 3] * 4
     else:
-        sources = [lane ^ _QUAD_SWAPS[op.info] for lane in range(4)]
+        sources = [lane ^ ops.QUAD_SWAP_MASKS[op.info] for lane in range(4)]
     pattern = sum(source << 2 * lane for lane, source in enumerate(sources))
     return _across(c, op, "v_mov_b32", VECTOR, dpp_ctrl=pattern, bound_ctrl=1)
 
@@ -210,7 +209,7 @@ def _synchronize(c: Context, op: Op) -> list[Word]:
 SELECTORS: Final[dict[OpInfo, Selector]] = {
     **dict.fromkeys([ops.WAVE_ANY, ops.WAVE_ALL], _vote),
     **dict.fromkeys([ops.WAVE_REDUCE, ops.WAVE_PREFIX, ops.WAVE_INCLUSIVE], _scan),
-    **dict.fromkeys([ops.QUAD_READ_LANE, *_QUAD_SWAPS], _read_in_quad),
+    **dict.fromkeys([ops.QUAD_READ_LANE, *ops.QUAD_SWAP_MASKS], _read_in_quad),
     **dict.fromkeys([ops.FENCE, ops.BARRIER, ops.WAVE_BARRIER], _synchronize),
     ops.LANE_INDEX: _lane_index,
     ops.WAVE_IS_FIRST: _is_first,

@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import accessed_type, byte_address, path_indices, path_operands, variable_of
+from wavec.ir.access import (
+    accessed_type,
+    byte_address,
+    image_of,
+    path_indices,
+    path_operands,
+    variable_of,
+)
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.layout import ArrayType, MemoryType, VectorType
 from wavec.ir.module import GROUP, IMAGE, PIXEL, Module, Variable
@@ -15,7 +22,6 @@ from wavec.shading.msl import images
 from wavec.shading.msl.vocabulary import COMBINERS, FUNCTIONS, HELPERS, RESERVED, SUFFIXES, TYPES
 from wavec.shading.printing.expressions import Printer
 from wavec.shading.printing.layouts import PackedVector
-from wavec.shading.printing.memory import image_of
 from wavec.shading.printing.operands import is_image_access
 from wavec.shading.printing.options import TextOptions
 from wavec.shading.printing.signs import SignRules, stored_sign

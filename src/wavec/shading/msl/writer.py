@@ -6,6 +6,7 @@ from typing import Final
 
 from wavec.ir import module as m
 from wavec.ir import ops
+from wavec.ir.access import used_variables
 from wavec.ir.layout import ArrayType, MatrixType
 from wavec.ir.module import Module, Variable
 from wavec.passes import expand_ops as expand
@@ -108,7 +109,7 @@ class _Interface:
         self.parameters: list[str] = []
         self.result = "void"
         self.output = ""
-        used = memory.used_variables(p.module)
+        used = used_variables(p.module)
         inputs = varyings.varyings_in(p.module, m.INPUT)
         located = [variable for variable in inputs if not varying_of(variable).builtin]
         if located:

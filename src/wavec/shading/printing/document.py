@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
+from wavec.ir.access import used_variables
 from wavec.ir.editing import walk
 from wavec.ir.layout import ArrayType, MemoryType, StructType
 from wavec.ir.module import (
@@ -25,7 +26,6 @@ from wavec.passes.lower_exits import JumpRules, lower_exits
 from wavec.passes.lower_matrices import has_integer_matrix, lower_matrices
 from wavec.passes.lower_switches import switch_on_arm_numbers
 from wavec.shading.printing.expressions import Printer
-from wavec.shading.printing.memory import used_variables
 from wavec.shading.printing.nesting import nest_early_exits
 from wavec.shading.printing.statements import INDENT
 from wavec.support.diagnostics import error_at

@@ -18,6 +18,7 @@ from wavec.ir.layout import (
     ScalarType,
     StructType,
     VectorType,
+    round_up,
     scalar_types,
 )
 from wavec.ir.module import Module, Variable
@@ -170,7 +171,7 @@ def _measure(type: MemoryType, rule: Rule) -> Packed:
         for member in in_memory_order(type):
             packed = _measure(member.type, rule)
             end, alignment = member.offset + packed.size, max(alignment, packed.alignment)
-        return Packed(type, end + -end % alignment if rule.pads_tails else end, alignment)
+        return Packed(type, round_up(end, alignment) if rule.pads_tails else end, alignment)
     if not isinstance(type, VectorType):
         return Packed(type, type.size(), max(type.size(), 1))
     alignment = type.element.size() * ((type.count + type.count % 2) if rule.aligns_vectors else 1)

@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import accessed_type, path_indices, path_operands, variable_of
+from wavec.ir.access import (
+    accessed_type,
+    accessed_variable,
+    image_of,
+    path_indices,
+    path_operands,
+    variable_of,
+)
 from wavec.ir.builder import Builder
 from wavec.ir.editing import walk
 from wavec.ir.images import image_operands
@@ -27,16 +34,6 @@ from wavec.ir.types import F32, I32, REF
 from wavec.passes.lower_float_compare_exchange import lower_float_compare_exchange
 from wavec.passes.lowering import Lowering
 from wavec.shading.printing.operands import is_image_access
-
-
-def used_variables(module: Module) -> set[Variable]:
-    return {x for op in walk(module.entry.body) for x in op.args if isinstance(x, Variable)}
-
-
-def accessed_variable(op: Op) -> Variable | None:
-    if op.info is ops.HANDLE or not op.args or op.args[0].type is not REF:
-        return None
-    return variable_of(op.args[0])
 
 
 def same_element(builder: Builder, ref: Value, variable: Variable) -> Value:
@@ -149,12 +146,6 @@ class _TexelWidening(Lowering):
         results = b.image(op.info, parts, [wide if x is element.type else x for x in types])
         narrow = ops.FCONVERT if wide is F32 else ops.TRUNC
         return [b.convert(narrow, types[index], value) for index, value in enumerate(results)]
-
-
-def image_of(ref: Value) -> ImageType:
-    content = variable_of(ref).content
-    assert isinstance(content, ImageType)
-    return content
 
 
 def has_levels(ref: Value) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from wavec.ir import ops
+from wavec.ir.access import accessed_variable
 from wavec.ir.builder import Builder
 from wavec.ir.editing import walk
 from wavec.ir.layout import (
@@ -19,7 +20,6 @@ from wavec.ir.module import INPUT, OUTPUT, PRIVATE, VERTEX, Module, Variable, Va
 from wavec.ir.nodes import Const, Construct, Jump, Op, Value, constant, word
 from wavec.ir.types import F32, I32
 from wavec.passes.pipelines import optimize
-from wavec.shading.printing.memory import accessed_variable
 from wavec.shading.printing.options import TextOptions
 from wavec.support.diagnostics import error_at
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import path_indices, path_operands, variable_of
+from wavec.ir.access import image_of, path_indices, path_operands, variable_of
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.module import COMPUTE, IMAGE, PIXEL
 from wavec.ir.nodes import (
@@ -29,7 +29,6 @@ from wavec.shading.glsl.writing.vocabulary import (
     VERSIONS,
     WAVES,
 )
-from wavec.shading.printing.memory import image_of
 from wavec.shading.printing.operands import is_image_access
 from wavec.shading.printing.signs import stored_sign
 from wavec.shading.printing.syntax import SIGNED, UNSIGNED, Expr, call, quoted

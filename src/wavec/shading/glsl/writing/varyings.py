@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import module as m
+from wavec.ir.access import used_variables
 from wavec.ir.layout import scalar_types
 from wavec.ir.module import Variable
 from wavec.ir.types import F32
 from wavec.shading.glsl.writing.target import Target
 from wavec.shading.glsl.writing.vocabulary import BUILTINS, NEVER
-from wavec.shading.printing.memory import used_variables
 from wavec.shading.printing.varyings import is_interpolated, plain_name, set_sign, varying_of
 
 _QUALIFIERS: Final = {

@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import accessed_type, byte_address, path_operands
+from wavec.ir.access import (
+    accessed_type,
+    accessed_variable,
+    byte_address,
+    image_of,
+    path_operands,
+    used_variables,
+)
 from wavec.ir.images import image_operands
 from wavec.ir.layout import ArrayType, MatrixType, MemoryType, RawType
 from wavec.ir.module import (
@@ -33,7 +40,6 @@ from wavec.shading.hlsl.writing.printer import HlslPrinter
 from wavec.shading.printing import expansions, layouts, varyings
 from wavec.shading.printing.document import buffers_of, legalize
 from wavec.shading.printing.layouts import Layout, Wrapper
-from wavec.shading.printing.memory import accessed_variable, image_of, used_variables
 
 # An older dxc aligns a struct only as its scalars are.
 _OLDER_STD430: Final = packing.Rule(relaxes_members=True)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import module as m
+from wavec.ir.access import used_variables
 from wavec.ir.layout import SUBPASS, ArrayType, ImageType, SamplerType, StructType
 from wavec.ir.module import Binding, Variable
 from wavec.shading.hlsl.writing.images import image_type_name
 from wavec.shading.hlsl.writing.printer import HlslPrinter
 from wavec.shading.printing.document import struct_lines
 from wavec.shading.printing.layouts import Layout, in_memory_order
-from wavec.shading.printing.memory import compared_images, used_variables
+from wavec.shading.printing.memory import compared_images
 from wavec.shading.printing.slots import Request, assign_slots
 
 # Before 1.8, dxc does not define `__spirv__`. For Direct3D it ignores these attributes.

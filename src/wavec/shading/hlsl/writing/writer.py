@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import module as m
+from wavec.ir.access import used_variables
 from wavec.ir.layout import Member
 from wavec.ir.module import Module, Variable
 from wavec.shading.hlsl.writing.legalize import legalize_for_hlsl
@@ -17,7 +18,6 @@ from wavec.shading.hlsl.writing.resources import (
 from wavec.shading.hlsl.writing.vocabulary import SEMANTICS
 from wavec.shading.printing import document, varyings
 from wavec.shading.printing.control import write_body
-from wavec.shading.printing.memory import used_variables
 from wavec.shading.printing.names import Names, identifier
 from wavec.shading.printing.options import TextOptions
 from wavec.shading.printing.syntax import quoted
