@@ -33,7 +33,9 @@ def test_statements_nesting_and_operands_all_go():
         void main() {
           a = 1;
           for (int i = 0; i < 4; i++) {
-            switch (i) { case 1: { if (a) { b = 2; } else { c = 7 + max(x, (needle * 3)); } break; } }
+            switch (i) {
+              case 1: { if (a) { b = 2; } else { c = 7 + max(x, (needle * 3)); } break; }
+            }
           }
           d = 4;
         }"""
