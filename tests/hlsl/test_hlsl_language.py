@@ -283,3 +283,14 @@ def test_precise_reaches_what_a_variable_is_made_from():
     text = load(program(body, element="float")).compile("wir", optimize=0)
     products = [line for line in text.splitlines() if "fmul" in line]
     assert ["precise" in line for line in products] == [True, False]
+
+
+@pytest.mark.parametrize("profile", ["cs_6_0", "cs_6_6"])
+def test_compute_derivatives_are_taken_over_squares(profile):
+    text = """RWStructuredBuffer<float> Out;
+        [numthreads(4, 2, 1)] void main(uint2 t : SV_GroupThreadID, uint i : SV_GroupIndex) {
+            Out[i] = ddy_fine(t.x + 10.0 * t.y);
+        }"""
+    out = np.zeros(8, np.float32)
+    wavec.loads(text, profile=profile, flags=["-spirv"]).run({"Out": out})
+    assert out.tolist() == [10] * 8

@@ -228,7 +228,9 @@ def _bind(ctx: Analyzer) -> None:
     for variable in module.variables:
         if variable.space == GROUP and module.stage != COMPUTE:
             raise error_at(variable.location, "groupshared memory needs a compute shader")
-    # From shader model 6.6, a compute quad is 2x2 threads wherever the group allows that.
+    # A compute quad is 2x2 threads wherever the group allows that: for derivatives, and from
+    # shader model 6.6 for Direct3D's quad operations too.
     x, y = [size.bits if isinstance(size, Const) else 1 for size in module.group_size[:2]]
-    has_quads = effects & (ops.DERIVATIVE if options.for_vulkan else ops.HELPERS)
-    module.quad_grid = bool(has_quads) and module.shader_model >= (6, 6) and x % 2 == y % 2 == 0
+    for_all_quads = module.shader_model >= (6, 6) and not options.for_vulkan
+    has_quads = effects & (ops.HELPERS if for_all_quads else ops.DERIVATIVE)
+    module.quad_grid = bool(has_quads) and x % 2 == y % 2 == 0
