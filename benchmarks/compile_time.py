@@ -18,6 +18,15 @@ import wavec
 ROOT = Path(__file__).resolve().parents[1]
 TARGETS = {"spirv": ["-spirv", "-fspv-target-env=vulkan1.3"], "dxil": []}
 
+SHADER_FLAGS = argparse.ArgumentParser(add_help=False)
+SHADER_FLAGS.add_argument(
+    "--list",
+    type=Path,
+    default=ROOT / "examples" / "shaders.txt",
+    help="a file with a line for each shader: its path from that file, then its dxc flags",
+)
+SHADER_FLAGS.add_argument("--repeats", type=int, default=5, help="times to measure each")
+
 
 def load_dxc():
     sys.path.insert(0, str(ROOT / "tests"))
@@ -56,33 +65,26 @@ def time_shader(dxc, path, flags, output, repeats):
     return min(times["wavec"]), min(times["DXC"])
 
 
-def report(dxc, target, shaders, output, args):
+def report(dxc, target, shaders, output, repeats, verbose=False):
     pairs = []
     for path, flags in shaders:
-        result = time_shader(dxc, path, [*TARGETS[target], *flags], output, args.repeats)
+        result = time_shader(dxc, path, [*TARGETS[target], *flags], output, repeats)
         if isinstance(result, str):
             print(f"  {path.name}: left out, as {result} does not compile it")
             continue
         pairs.append(result)
-        if args.verbose:
+        if verbose:
             print(f"  {path.name}: wavec {result[0] * 1e3:.2f} ms, DXC {result[1] * 1e3:.2f} ms")
     print(f"{target}: {len(pairs)} of {len(shaders)} shaders")
     for label, combine in (("geometric mean", geometric_mean), ("total", sum)) if pairs else ():
         ours, theirs = (combine(column) * 1e3 for column in zip(*pairs, strict=True))
         print(f"  {label:15} wavec {ours:8.2f} ms   DXC {theirs:8.2f} ms   {ours / theirs:.2f} x")
-    return bool(pairs)
+    return pairs
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--list",
-        type=Path,
-        default=ROOT / "examples" / "shaders.txt",
-        help="a file with a line for each shader: its path from that file, then its dxc flags",
-    )
+    parser = argparse.ArgumentParser(description=__doc__, parents=[SHADER_FLAGS])
     parser.add_argument("--target", choices=TARGETS, action="append", help="default: both")
-    parser.add_argument("--repeats", type=int, default=5, help="compiles of each shader")
     parser.add_argument("-v", "--verbose", action="store_true", help="print every shader's times")
     args = parser.parse_args()
     if args.repeats < 1:
@@ -91,7 +93,10 @@ def main():
     wavec.main(["--version"])
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "shader.bin")
-        measured = [report(dxc, target, shaders, output, args) for target in args.target or TARGETS]
+        measured = [
+            report(dxc, target, shaders, output, args.repeats, args.verbose)
+            for target in args.target or TARGETS
+        ]
     return 0 if all(measured) else 1
 
 

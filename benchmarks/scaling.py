@@ -87,13 +87,18 @@ def growth(target="dxil", scale=1.0):
     return factors
 
 
+def report(target="dxil", scale=1.0):
+    print("at ten times the size")
+    for name, (seconds, memory) in growth(target, scale).items():
+        print(f"  {name:14} time {seconds:5.1f} x   memory {memory:5.1f} x")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", default="dxil")
     parser.add_argument("--scale", type=float, default=1.0, help="of the shaders' sizes")
     args = parser.parse_args()
-    for name, (seconds, memory) in growth(args.target, args.scale).items():
-        print(f"{name:14} time {seconds:5.1f} x   memory {memory:5.1f} x")
+    report(args.target, args.scale)
 
 
 if __name__ == "__main__":
