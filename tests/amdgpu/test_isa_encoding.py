@@ -6,11 +6,15 @@ from amdgpu_tools import GFX900, GFX1010, GFX1030, encodings, every_target
 from wavec.amdgpu.isa.constants import FIELD_KINDS
 from wavec.amdgpu.isa.encoder import encode
 from wavec.amdgpu.isa.instruction_parser import parse_instruction
-from wavec.amdgpu.isa.model import NULL, VCC, Constant, Instruction, Register, vgpr
+from wavec.amdgpu.isa.model import NULL, V0, VCC, Constant, Instruction, Register
 from wavec.amdgpu.isa.printer import format_instruction
 from wavec.amdgpu.isa.rules import fault, has_two_addresses, make
 from wavec.run.emulator.decoding import decode
 from wavec.support.diagnostics import CompileError
+
+
+def vgpr(index, count=1):
+    return Register(V0 + index, count)
 
 
 def variants(opcode, target):

@@ -111,21 +111,26 @@ def test_varyings():
 @pytest.mark.parametrize(
     "text",
     [
-        """Texture2DMS<float4> T; TextureCubeArray C; SamplerState S; SamplerComparisonState Z; Texture2D D;
+        """Texture2DMS<float4> T; TextureCubeArray C; SamplerState S; SamplerComparisonState Z;
+        Texture2D D;
         float4 main(float4 p[2] : P, uint i : I) : SV_Target {
             uint w, h, n; T.GetDimensions(w, h, n);
             clip(p[i].x);
-            return T.sample[1][p[0].xy] + T.GetSamplePosition(i).x + C.SampleBias(S, p[1], 1) + w + h + n
-                + D.GatherCmp(Z, p[0].xy, 0.5) + D.GatherGreen(S, p[0].xy, 0, 1, -1, 2) + D.mips[1][p[0].xy]
-                + D.CalculateLevelOfDetail(S, p[0].xy) + EvaluateAttributeSnapped(p[1], int2(1, -1));
+            return T.sample[1][p[0].xy] + T.GetSamplePosition(i).x
+                + C.SampleBias(S, p[1], 1) + w + h + n
+                + D.GatherCmp(Z, p[0].xy, 0.5) + D.GatherGreen(S, p[0].xy, 0, 1, -1, 2)
+                + D.mips[1][p[0].xy] + D.CalculateLevelOfDetail(S, p[0].xy)
+                + EvaluateAttributeSnapped(p[1], int2(1, -1));
         }""",
-        """struct Light { float4 color; }; struct Material { Texture2D maps[2]; float tint; }; Material M;
+        """struct Light { float4 color; }; struct Material { Texture2D maps[2]; float tint; };
+        Material M;
         float4 main(uint i : I) : SV_Target {
             ConstantBuffer<Light> light = ResourceDescriptorHeap[NonUniformResourceIndex(i)];
             return light.color * M.tint * M.maps[1].Sample(SamplerDescriptorHeap[0], 0);
         }""",
         """void main(float3 v : V, out float4 p : SV_Position, out float2 a : SV_ClipDistance1,
-            out float b : SV_ClipDistance0, out bool flag : FLAG) { p = v.xyzz; a = v.xy; b = v.z; flag = v.x; }""",
+            out float b : SV_ClipDistance0, out bool flag : FLAG) {
+            p = v.xyzz; a = v.xy; b = v.z; flag = v.x; }""",
     ],
     ids=["textures", "heaps and structs", "distances"],
 )

@@ -74,7 +74,8 @@ PROGRAMS = {
     ),
     "swizzles": (
         "",
-        "int4 v = int4(1, 2, 3, 4); v.zx = v.xy; v.wzy.y += 10; put(v.r); put(v.b); put(In[5].xxx.z);",
+        """int4 v = int4(1, 2, 3, 4); v.zx = v.xy; v.wzy.y += 10; put(v.r); put(v.b);
+        put(In[5].xxx.z);""",
         [2, 11, 5],
     ),
     "a vector indexed at run time": (
@@ -92,7 +93,8 @@ PROGRAMS = {
     "initializers and casts flatten": (
         "struct P { int2 a; float b; }; struct Q { P p[2]; };",
         """Q q = {1, int3(2, 3, 4), {5.5, 6.5}}; put(q.p[1].a.y); int flat[6] = (int[6])q;
-        put(flat[In[5]]); P z = (P)7; put(z.a.y + z.b); int2 sized[] = {1, 2, 3, 4}; put(sized[1].x);""",
+        put(flat[In[5]]); P z = (P)7; put(z.a.y + z.b); int2 sized[] = {1, 2, 3, 4};
+        put(sized[1].x);""",
         [5, 6, 14, 3],
     ),
     "alike structs convert in 2018": (
@@ -117,25 +119,30 @@ PROGRAMS = {
         static int three() { return 3; } static int count; }; int A::count = 4;
         struct B : A { int y; void set(int v); }; void B::set(int v) { x = v; this.y = v + 1; }
         int base(A a) { return a.x; }""",
-        "B b; b.set(In[5]); put(b.twice()); put(b.y); put(base(b)); put(A::three() + b.count); ((A)b).x = 1; put(b.x);",
+        """B b; b.set(In[5]); put(b.twice()); put(b.y); put(base(b)); put(A::three() + b.count);
+        ((A)b).x = 1; put(b.x);""",
         [10, 6, 5, 7, 1],
     ),
     "bit fields": (
         "struct F { uint a : 3; int b : 4; uint c : 30; };",
-        "F f = {9, -3, 5}; put(f.a); put(f.b); f.b += In[12]; put(f.b); put(f.a); put(f.c); put(sizeof(F));",
+        """F f = {9, -3, 5}; put(f.a); put(f.b); f.b += In[12]; put(f.b); put(f.a); put(f.c);
+        put(sizeof(F));""",
         [1, -3, -7, 1, 5, 8],
     ),
     "enums and namespaces": (
         """namespace n { enum E { A, B = 5, C }; enum class S : uint { X = C + 1, Y };
         struct T { int v; }; int near(T t) { return t.v; } } using n::E; typedef n::T U;""",
-        "E e = n::C; put(e + 1); put((int)n::S::Y); put(n::S::X < n::S::Y); U u = {4}; put(near(u));",
+        """E e = n::C; put(e + 1); put((int)n::S::Y); put(n::S::X < n::S::Y); U u = {4};
+        put(near(u));""",
         [7, 8, 1, 4],
     ),
     "overloads": (
         """int f(int x) { return 1; } int f(uint x) { return 2; } int f(float x) { return 3; }
-        int f(half x) { return 4; } int f(float2 x) { return 5; } int g(int a, int b = 7) { return a + b; }
+        int f(half x) { return 4; } int f(float2 x) { return 5; }
+        int g(int a, int b = 7) { return a + b; }
         int max(int a, int b, int c) { return max(a, max(b, c)); }""",
-        "put(f(1)); put(f(1u)); put(f(1.0)); put(f(1.0h)); put(f(int2(1, 2))); put(f(true)); put(g(1)); put(max(1, 9, 3));",
+        """put(f(1)); put(f(1u)); put(f(1.0)); put(f(1.0h)); put(f(int2(1, 2))); put(f(true));
+        put(g(1)); put(max(1, 9, 3));""",
         [1, 2, 3, 4, 5, 1, 8, 9],
     ),
     "outputs are copied and converted": (
@@ -149,40 +156,52 @@ PROGRAMS = {
         [5, 50, 2],
     ),
     "function templates": (
-        """template<typename T> T twice(T x) { return x + x; } template<> uint twice<uint>(uint x) { return 0; }
+        """template<typename T> T twice(T x) { return x + x; }
+        template<> uint twice<uint>(uint x) { return 0; }
         template<typename T, int N> int size(vector<T, N> v) { return N; }
         template<int N = 3, typename T> T scaled(T x) { return x * N; }""",
-        "put(twice(1.75)); put(twice(4u)); put(twice<int>(1.75)); put(size(float3(0, 0, 0))); put(scaled(2)); put(scaled<5>(2));",
+        """put(twice(1.75)); put(twice(4u)); put(twice<int>(1.75)); put(size(float3(0, 0, 0)));
+        put(scaled(2)); put(scaled<5>(2));""",
         [3, 0, 2, 3, 6, 10],
     ),
     "struct templates": (
-        """template<int N> struct Factorial { static const int value = N * Factorial<N - 1>::value; };
+        """template<int N> struct Factorial {
+            static const int value = N * Factorial<N - 1>::value;
+        };
         template<> struct Factorial<0> { static const int value = 1; };
-        template<bool B, typename T> struct If {}; template<typename T> struct If<true, T> { using type = T; };
+        template<bool B, typename T> struct If {};
+        template<typename T> struct If<true, T> { using type = T; };
         template<typename T> typename If<sizeof(T) == 4, int>::type width(T x) { return 32; }
         template<typename T> typename If<sizeof(T) == 8, int>::type width(T x) { return 64; }
-        template<typename T> struct Box { T v; T get(); }; template<typename U> U Box<U>::get() { return v; }""",
-        "put(Factorial<5>::value); put(width(1u)); put(width(1ull)); Box<int2> b = {1, 2}; put(b.get().y);",
+        template<typename T> struct Box { T v; T get(); };
+        template<typename U> U Box<U>::get() { return v; }""",
+        """put(Factorial<5>::value); put(width(1u)); put(width(1ull)); Box<int2> b = {1, 2};
+        put(b.get().y);""",
         [120, 32, 64, 2],
     ),
     "operators": (
-        """struct V { int x; V operator+(V o) { V r = {x + o.x}; return r; } bool operator<(int n) { return x < n; }
-        int operator[](int i) { return x * i; } int operator()(int a, int b) { return x + a * b; } };""",
+        """struct V { int x; V operator+(V o) { V r = {x + o.x}; return r; }
+        bool operator<(int n) { return x < n; }
+        int operator[](int i) { return x * i; }
+        int operator()(int a, int b) { return x + a * b; } };""",
         "V a = {2}, b = {3}; put((a + b).x); put(a < 3); put(b[4]); put(a(3, 4));",
         [5, 1, 12, 14],
     ),
     "statics": (
-        "static int first = In[4]; static int second = first * 2; int next() { static int n = In[7]; return n++; }",
+        """static int first = In[4]; static int second = first * 2;
+        int next() { static int n = In[7]; return n++; }""",
         "put(second); for (int i = 0; i < In[3]; i++) put(next());",
         [8, 7, 8, 9],
     ),
     "else if chains": (
-        "int f(int n) { if (n == 0) return 10; else if (n == 1) n = 20; else if (n == 2) n = 30; else n = 40; return n; }",
+        """int f(int n) { if (n == 0) return 10; else if (n == 1) n = 20;
+        else if (n == 2) n = 30; else n = 40; return n; }""",
         "for (int i = 0; i < In[4]; i++) put(f(i));",
         [10, 20, 30, 40],
     ),
     "switches fall through, also from the default": (
-        """int f(int n) { int r = 0; switch (n) { case 0: int late; r += 1; default: late = 10; r += late;
+        """int f(int n) { int r = 0; switch (n) { case 0: int late; r += 1;
+        default: late = 10; r += late;
         case 1: r += 100; break; case 2: return -1; } return r; }""",
         "for (int i = 0; i < In[4]; i++) put(f(i));",
         [111, 100, -1, 110],
@@ -190,7 +209,9 @@ PROGRAMS = {
     "loops": (
         "",
         """int n = 0; do { if (++n == 2) continue; put(n); } while (n < In[3]);
-        [unroll] for (int i = 0; i < 9; i++) { if (i == In[1]) continue; if (i == In[3]) break; put(10 + i); }
+        [unroll] for (int i = 0; i < 9; i++) {
+            if (i == In[1]) continue; if (i == In[3]) break; put(10 + i);
+        }
         while (true) { switch (n--) { case 3: continue; } break; } put(n);""",
         [1, 3, 10, 12, 1],
     ),
@@ -212,9 +233,12 @@ PROGRAMS = {
     ),
     "bits": (
         "",
-        """put(firstbithigh(In[12])); put(firstbithigh(-In[2])); put(firstbitlow(In[0])); put(reversebits(In[1]) < 0);
-        put(pack_clamp_u8(int4(-5, 300, 1, 0))); put(unpack_s8s32(0x80FF).y); put(dot4add_i8packed(0xFF02, 0x0303, 1));
-        put(msad4(0x00010203, uint2(0x01010101, 0), 10).x); put(AddUint64(uint2(-1, 1), uint2(1, 1)).y);""",
+        """put(firstbithigh(In[12])); put(firstbithigh(-In[2])); put(firstbitlow(In[0]));
+        put(reversebits(In[1]) < 0);
+        put(pack_clamp_u8(int4(-5, 300, 1, 0))); put(unpack_s8s32(0x80FF).y);
+        put(dot4add_i8packed(0xFF02, 0x0303, 1));
+        put(msad4(0x00010203, uint2(0x01010101, 0), 10).x);
+        put(AddUint64(uint2(-1, 1), uint2(1, 1)).y);""",
         [3, 0, -1, 1, 0x1FF00, -128, 4, 13, 3],
     ),
 }
@@ -232,11 +256,14 @@ def test_float_intrinsics():
     body = """
         float x = In[3], whole, sine, cosine, exponent;
         put(lerp(x, 5, 0.25)); put(smoothstep(2, 4, x)); put(step(x, 3)); put(fmod(-7.5, x));
-        put(pow(-x, 2)); put(modf(-x / 2, whole)); put(whole); put(frexp(-x, exponent)); put(exponent);
+        put(pow(-x, 2)); put(modf(-x / 2, whole)); put(whole); put(frexp(-x, exponent));
+        put(exponent);
         sincos(x - 3, sine, cosine); put(sine); put(cosine); put(length(float2(x, 4)));
-        put(determinant(float3x3(x, 1, 0, 2, 1, 0, 0, 0, 4))); put(cross(float3(x, 0, 0), float3(0, 2, 0)).z);
+        put(determinant(float3x3(x, 1, 0, 2, 1, 0, 0, 0, 4)));
+        put(cross(float3(x, 0, 0), float3(0, 2, 0)).z);
         put(reflect(float2(x, -1), float2(0, 1)).y); put(lit(x, 2, 3).z); put(ldexp(x, 2));
-        put(f16tof32(f32tof16(x + 0.0001))); put(round(x - 0.5)); put(asfloat(asuint(x) ^ 1u << 31));
+        put(f16tof32(f32tof16(x + 0.0001))); put(round(x - 0.5));
+        put(asfloat(asuint(x) ^ 1u << 31));
     """
     expected = [3.5, 0.5, 1, -1.5, 9, -0.5, -1, -0.75, 2, 0, 1, 5, 4, 6, 1, 8, 12, 3, 2, -3]
     assert results(load(program(body, element="float")), np.float32) == expected

@@ -15,7 +15,7 @@ TINY = {
     "compile_time": ("--repeats 1", ["dxc"]),
     "fuzz_on_vulkan": ("0 1", ["lavapipe"]),
     "run_time": ("--help", ["lavapipe"]),  # its kernels have one size, a million threads
-    "scaling": ("--scale 0.005", []),
+    "scaling": ("--scale 0.02", []),
     "summary": ("--help", []),
 }
 

@@ -68,13 +68,9 @@ class Shell:
         dxc.parent.mkdir()
         dxc.write_text(f'#!/bin/sh\nexec {shlex.join(Dxc.command)} "$@"\n')
         dxc.chmod(0o755)
-        path = [
-            str(dxc.parent),
-            sysconfig.get_path("scripts"),
-            str(HOME / "bin"),
-            os.environ["PATH"],
-        ]
-        self.environment = {**os.environ, "PATH": os.pathsep.join(path), "TMPDIR": str(folder)}
+        folders = [dxc.parent, sysconfig.get_path("scripts"), HOME / "bin", os.environ["PATH"]]
+        path = os.pathsep.join(map(str, folders))
+        self.environment = {**os.environ, "PATH": path, "TMPDIR": str(folder)}
 
     def run(self, line):
         line, _, comment = line.partition("  # ")

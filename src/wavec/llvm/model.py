@@ -105,6 +105,11 @@ def float_bits(type: Type, number: float) -> int:
     return float_to_bits(FLOATS[type.size], number)
 
 
+def overload_suffix(type: Type) -> str:
+    """How a scalar type is spelled in the name of an overloaded function."""
+    return f"{'f' if type.kind == FLOATING else 'i'}{type.size}"
+
+
 class KeywordConstant(Constant):
     """`undef`, `poison`, `none`, `null` (a pointer) or `zeroinitializer` (an aggregate)."""
 

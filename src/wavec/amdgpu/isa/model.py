@@ -39,10 +39,6 @@ class Register:
         return range(self.number, self.number + self.count)
 
 
-def vgpr(index: int, count: int = 1) -> Register:
-    return Register(V0 + index, count)
-
-
 @dataclass(frozen=True)
 class Constant:
     """The unsigned bits that the instruction reads, at the width of its operand."""

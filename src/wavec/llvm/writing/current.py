@@ -36,10 +36,6 @@ _INTRINSIC_NAMES: Final = {info: name for name, info in INTRINSIC_OPS.items()}
 _BIT_SEARCHES: Final = (ops.BIT_COUNT, ops.FIND_LSB, ops.FIND_UMSB, ops.FIND_SMSB)
 
 
-def overload(type: model.Type) -> str:
-    return f"{'f' if type.kind == model.FLOATING else 'i'}{type.size}"
-
-
 class CurrentWriter(FunctionWriter):
     def __init__(self, target: model.Module) -> None:
         super().__init__(target)
@@ -125,7 +121,9 @@ class CurrentWriter(FunctionWriter):
         if info in _INTRINSIC_NAMES:
             type = TYPES[op.type]
             args = [self.value(arg) for arg in op.args]
-            written = self.intrinsic(f"{_INTRINSIC_NAMES[info]}.{overload(type)}", type, args)
+            written = self.intrinsic(
+                f"{_INTRINSIC_NAMES[info]}.{model.overload_suffix(type)}", type, args
+            )
         elif info is ops.FNEG and self.target.typed_pointers:
             x = self.value(op.args[0])
             written = self.binary("fsub", self.target.floating(x.type, -0.0), x)
@@ -135,7 +133,7 @@ class CurrentWriter(FunctionWriter):
             written = self.compare("uno", self.value(op.args[0]), self.value(op.args[0]))
         elif info is ops.IS_INF:
             x = self.value(op.args[0])
-            size = self.intrinsic(f"fabs.{overload(x.type)}", x.type, [x])
+            size = self.intrinsic(f"fabs.{model.overload_suffix(x.type)}", x.type, [x])
             written = self.compare("oeq", size, self.target.floating(x.type, math.inf))
         elif info in _BIT_SEARCHES:
             self.define(op, self._search_bits(info, self.value(op.args[0])))

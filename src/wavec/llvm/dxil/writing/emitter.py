@@ -34,10 +34,6 @@ _STRUCTS: Final = {
 }
 
 
-def _suffix(type: Type) -> str:
-    return f"{'f' if type.kind == model.FLOATING else 'i'}{type.size}"
-
-
 def has_overload(name: str, type: Type) -> bool:
     return _LETTER_OF[type] in opcodes.BY_NAME[name].overloads
 
@@ -187,7 +183,7 @@ class Emitter(FunctionWriter):
         if op.overloads:
             if not has_overload(op.name, overload):
                 raise self.refuse(f"{op.name} of type {overload.name}")
-            name = f"{name}.{_suffix(overload)}"
+            name = f"{name}.{model.overload_suffix(overload)}"
         function = self._functions.get(name)
         if function is None:
             parameters = [self._type(letter, overload) for letter in "i" + op.operands]
@@ -204,10 +200,10 @@ class Emitter(FunctionWriter):
         if letter == "H":
             name, members = "Handle", [self.target.pointer_type(I8)]
         elif letter == "R":
-            name, members = f"ResRet.{_suffix(overload)}", [*[overload] * 4, I32]
+            name, members = f"ResRet.{model.overload_suffix(overload)}", [*[overload] * 4, I32]
         elif letter == "C":
             members = [overload] * (128 // overload.size)
-            name = f"CBufRet.{_suffix(overload)}{'.8' if overload.size == 16 else ''}"
+            name = f"CBufRet.{model.overload_suffix(overload)}{'.8' if overload.size == 16 else ''}"
         else:
             name, members = _STRUCTS[letter][0], [_LETTERS[each] for each in _STRUCTS[letter][1]]
         return self.target.named_struct(f"dx.types.{name}", members)
