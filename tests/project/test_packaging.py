@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
 import zipfile
 from pathlib import Path
 
@@ -50,8 +49,7 @@ def source(tmp_path):
 
 def test_a_wheel_from_the_sdist_is_whole_and_runs(source, tmp_path):
     everything, package = files_in(source), files_in(source / "src")
-    with tarfile.open(build("sdist", source)) as sdist:
-        sdist.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(build("sdist", source), tmp_path)
     (unpacked,) = tmp_path.glob("wavec-*")
     assert everything - files_in(unpacked) == set()
 
