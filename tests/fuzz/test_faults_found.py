@@ -1,4 +1,4 @@
-"""wavec's output steers clear of the faults in docs/faults.md, where it can."""
+"""What the fuzzer found wrong in wavec, or in what other tools make of its output."""
 
 from pathlib import Path
 
@@ -27,3 +27,26 @@ def test_signed_operations_survive_the_folding_of_spirv_opt(tool, tmp_path):
     out = np.zeros(4, np.int32)
     wavec.load(path).run({"Out": out})
     assert out.tolist() == [np.float32(-2).view(np.int32), -2, 1, 6]
+
+
+LONG_DIVISIONS = """
+RWStructuredBuffer<uint64_t> Data : register(u0);
+[numthreads(4, 1, 1)]
+void main(uint t : SV_GroupIndex) {
+  uint64_t x = Data[t];
+  [loop] for (uint i = 0; i < 8; i++) x += ~x % (x + t | 1);
+  Data[t] = x;
+}
+"""
+
+
+def test_machine_code_is_given_time_for_its_long_divisions(cli, tmp_path):
+    source, code = tmp_path / "divide.hlsl", tmp_path / "divide.s"
+    source.write_text(LONG_DIVISIONS)
+    assert cli("compile", source, "-o", code).status == 0
+    (tmp_path / "data.yaml").write_text(
+        "Shaders: [{Stage: Compute, Entry: main}]\n"
+        "Buffers: [{Name: Data, Format: UInt64, Stride: 8, Data: [1, 2, 3, 4]}]\n"
+        "DescriptorSets: [{Resources: [{Name: Data, Kind: RWStructuredBuffer, Variable: Data}]}]\n"
+    )
+    assert cli("check", source, code, "--pipeline", tmp_path / "data.yaml").status == 0

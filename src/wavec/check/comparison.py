@@ -33,6 +33,7 @@ _SPREAD_FACTOR: Final = 8  # a few disturbed runs see only part of the range
 # What constants folded another way, or a wave's sum in another order, may change; in EPSILONs.
 _SLACK: Final = {F16: 2, F32: 8, F64: 8}
 _STEP_RATIO: Final = 50  # B has ended, if it ever will, after this many times A's steps
+_MACHINE_STEP_RATIO: Final = 1000  # there, one 64-bit division is a long loop
 _LEAST_STEPS: Final = 50_000
 
 
@@ -66,7 +67,8 @@ class Judge:
 
     def case_for_b(self, trial: Trial) -> Dispatch:
         case = self.pairing.to_b(trial.case)
-        patience = max(trial.execution.steps * _STEP_RATIO, _LEAST_STEPS)
+        ratio = _STEP_RATIO if self.b.module.machine_code is None else _MACHINE_STEP_RATIO
+        patience = max(trial.execution.steps * ratio, _LEAST_STEPS)
         case.budget = min(patience, max(DEFAULT_BUDGET, 4 * trial.execution.steps))
         return case
 
