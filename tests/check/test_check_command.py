@@ -192,3 +192,8 @@ def test_a_pipeline_must_bind_what_is_used(cli):
     done = cli("check", "c.hlsl", "c.hlsl", "--pipeline", "w.yaml")
     assert done.status == 2
     assert "the pipeline has nothing for 'Out'" in done.err
+
+
+def test_an_older_compiler_is_told_the_language_version(cli, dxc):
+    Path("c.hlsl").write_text(compute("uint n = 0; bool b = t > 1 && n++ == 0; Out[t] = n;"))
+    assert cli("check", "c.hlsl", "--compiler", shlex.join(dxc.command)).status == 0

@@ -26,6 +26,8 @@ _NEWEST_MODEL: Final = (6, 8)
 _PROMOTED_MODELS: Final = ((4, 0), (4, 1), (5, 0), (5, 1))
 _HLSL_VERSIONS: Final = {"2016": 2016, "2017": 2017, "2018": 2018, "2021": 2021, "202x": HLSL_202X}
 
+DEFAULT_HLSL_VERSION: Final = "2021"
+
 FROM: Final = Flag("--from", "FORMAT", f"the input's format: {', '.join(FORMATS)}")
 
 SOURCE_FLAGS: Final = [
@@ -68,7 +70,9 @@ def compilation_from(arguments: Arguments) -> Compilation:
             options.undefines.append(values[0])
         elif name == "-I":
             options.include_folders.append(values[0])
-    options.hlsl_version = _HLSL_VERSIONS[arguments.choice("-HV", _HLSL_VERSIONS, "2021")]
+    options.hlsl_version = _HLSL_VERSIONS[
+        arguments.choice("-HV", _HLSL_VERSIONS, DEFAULT_HLSL_VERSION)
+    ]
     options.enable_16bit_types = arguments.has("-enable-16bit-types")
     options.row_major = arguments.last_of("-Zpr", "-Zpc") == "-Zpr"
     options.strict_floats = arguments.has("-Gis")

@@ -22,7 +22,14 @@ from wavec.driver.formats import Input
 from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler
 from wavec.driver.run_flags import wave_size_of
 from wavec.driver.runtime import deep_recursion
-from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from, source_words
+from wavec.driver.source_flags import (
+    DEFAULT_HLSL_VERSION,
+    FROM,
+    SOURCE_FLAGS,
+    compilation_from,
+    input_from,
+    source_words,
+)
 from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
 from wavec.support.diagnostics import UsageError
 
@@ -99,6 +106,8 @@ def _compiled(arguments: Arguments, file: Input) -> Input:
     compiler = OutsideCompiler(arguments.value("--compiler"), timeout)
     flags = source_words(arguments)
     given = [*flags, *compiler.words]
+    if file.format.name == "hlsl" and not any(word[1:3] == "HV" for word in given):
+        flags += ["-HV", DEFAULT_HLSL_VERSION]  # older releases of dxc default to 2018
     if file.format.name == "hlsl" and not any(word[:2] in ("-T", "/T") for word in given):
         compilation = compilation_from(arguments)
         compilation.on_warning = lambda warning: None

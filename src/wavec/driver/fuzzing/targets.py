@@ -12,7 +12,7 @@ from wavec.driver.flags import Arguments, Flag, parse_choice
 from wavec.driver.formats import FORMATS, Input
 from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler, OutsideTool
 from wavec.driver.round_trip import quiet, read_back, written
-from wavec.driver.source_flags import compilation_from, parse_source_flags
+from wavec.driver.source_flags import DEFAULT_HLSL_VERSION, compilation_from, parse_source_flags
 from wavec.ir.module import Module
 from wavec.ir.validator import validate
 from wavec.passes.manager import PassObserver
@@ -22,7 +22,6 @@ from wavec.support.diagnostics import CompileError, UsageError
 OWN_TARGETS: Final = ("spirv", "dxil", "llvm", "hlsl", "glsl", "amdgpu")
 EXTENSIONS: Final = {"hlsl": ".hlsl", "glsl": ".comp"}
 
-_HLSL_VERSION: Final = "2021"
 
 TARGET_FLAGS: Final = [
     Flag("--via", "FORMAT", f"test wavec's output in this format: {', '.join(OWN_TARGETS)}"),
@@ -54,7 +53,7 @@ class Subject:
 
     def with_defaults(self, profile: str, entry: str = "main") -> Subject:
         """With flags for what another compiler would not infer, or might take otherwise."""
-        defaults = {"-T": profile, "-HV": _HLSL_VERSION} | (
+        defaults = {"-T": profile, "-HV": DEFAULT_HLSL_VERSION} | (
             {} if entry == "main" else {"-E": entry}
         )
         words = [word for pair in defaults.items() if pair[0] not in self.flags for word in pair]
