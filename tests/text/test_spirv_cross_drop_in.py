@@ -3,9 +3,12 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from metal_host import FLAGS as CLANG_FLAGS
 from metal_host import as_cpp
+
+import wavec
 
 SHADERS = {
     "vert": """#version 450
@@ -175,3 +178,15 @@ def test_a_loop_that_depends_on_undeclared_reconvergence_gets_a_warning(cli, tmp
     for flags, warns in (([], False), (["--no-maximal-reconvergence"], True)):
         cli("compile", source, *flags, "-o", binary)
         assert ("after the loop" in cli("spirv-cross", binary, "-V").err) == warns
+
+
+def test_half_literals_keep_their_bits_through_glslang(tool, tmp_path):
+    halves = np.arange(1, 0x7C00, 397, dtype=np.uint16)
+    stores = "".join(f"Out[{n}] = asfloat16(uint16_t({bits}));" for n, bits in enumerate(halves))
+    source = f"RWStructuredBuffer<half> Out; [numthreads(1, 1, 1)] void main() {{ {stores} }}"
+    text, binary = tmp_path / "a.comp", tmp_path / "a.spv"
+    text.write_text(wavec.loads(source, flags=["-enable-16bit-types"]).compile("glsl"))
+    tool("glslc")("--target-env=vulkan1.3", text, "-o", binary)
+    out = np.zeros(len(halves), np.float16)
+    wavec.load(binary).run({"Out": out})
+    assert out.view(np.uint16).tolist() == halves.tolist()

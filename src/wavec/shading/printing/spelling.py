@@ -156,11 +156,11 @@ def _unsigned(known: Const) -> str:
 
 
 def _decimal(type: Type, value: float) -> str:
-    """The fewest digits that give the value back."""
+    """The fewest digits that give the value back, also where a half is truncated, as by glslang."""
     bits = float_to_bits(type, value)
     for digits in range(1, 18):
         short = float(f"{value:.{digits}g}")
-        if float_to_bits(type, short) == bits:
+        if float_to_bits(type, short) == bits and (type.bits > 16 or abs(short) >= abs(value)):
             break
     text = repr(short)
     return text if "." in text else text.replace("e", ".0e")
