@@ -1,6 +1,7 @@
 """Memory, waves, barriers, images and pixels on the JIT, and how its runs end."""
 
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -222,7 +223,15 @@ def test_an_endless_loop_ends_by_budget():
     assert out[1] == 100_001
 
 
-def test_an_endless_loop_ends_by_an_interrupt():
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with SIGINT ignored, and Python then leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_an_endless_loop_ends_by_an_interrupt(interruptible):
     out, threads = zeros(33), threading.active_count()
 
     def interrupt_once_running():
