@@ -190,3 +190,20 @@ def test_half_literals_keep_their_bits_through_glslang(tool, tmp_path):
     out = np.zeros(len(halves), np.float16)
     wavec.load(binary).run({"Out": out})
     assert out.view(np.uint16).tolist() == halves.tolist()
+
+
+@pytest.mark.parametrize("target", ["glsl", "hlsl", "llvm"])
+def test_an_index_that_optimization_puts_out_of_range_still_compiles(target, tool, dxc, tmp_path):
+    shader = wavec.loads("""RWStructuredBuffer<uint> Out; groupshared uint slots[4];
+        [numthreads(4, 1, 1)] void main(uint t : SV_GroupIndex) {
+            slots[t] = t;
+            if (t == -6) Out[t] = 1;
+            if (t == 9) Out[0] = slots[t];
+        }""")
+    text = shader.compile(target)
+    assert wavec.check(shader, wavec.loads(text, target, name="out.comp"))
+    if target == "hlsl":
+        assert dxc.compile(text, "-T", "cs_6_0")
+    elif target == "glsl":
+        (tmp_path / "a.comp").write_text(text)
+        tool("glslc")(tmp_path / "a.comp", "-o", tmp_path / "a.spv")

@@ -212,7 +212,8 @@ class CurrentWriter(FunctionWriter):
     def offset_pointer(self, base: model.Value, offset: model.Value) -> model.Value:
         if offset is self.target.i32(0):
             return base
-        if not isinstance(offset, model.IntConstant):
+        # Offsets are unsigned, and `getelementptr` would extend a narrow one's sign.
+        if not isinstance(offset, model.IntConstant) or offset.value >> 31:
             offset = self.resize(offset, self.offset_type)
         base = self._pointing_at(model.I8, base)
         address = self.emit(Instruction("getelementptr", base.type, [base, offset]))

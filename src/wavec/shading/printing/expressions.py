@@ -32,6 +32,7 @@ from wavec.ir.nodes import (
     Undef,
     Value,
     same_value,
+    word,
 )
 from wavec.ir.ops import OpInfo
 from wavec.ir.types import BOOL, I32, Type
@@ -259,6 +260,7 @@ class Printer(Spelling):
                 text, type = self._member(text, type, 0), type.members[0].type
             if index is None:
                 break
+            index = _within_bounds(index, type)
             if isinstance(type, StructType) and isinstance(index, Const):
                 text = self._member(text, type, index.bits)
             elif isinstance(type, VectorType) and isinstance(index, Const) and index.bits < 4:
@@ -385,3 +387,16 @@ class Printer(Spelling):
 
 def _reads_as_negative(known: Const) -> bool:
     return known.signed() > -0x10000 if is_integer(known.type) else known.number() < 0
+
+
+def _within_bounds(index: Value, type: MemoryType) -> Value:
+    """Compilers reject a constant index that is out of range, even in code that never runs.
+
+    Optimization can make one. Such an access is undefined in every language written here.
+    """
+    count = I32.sign_bit
+    if isinstance(type, (VectorType, MatrixType)):
+        count = type.count
+    elif isinstance(type, ArrayType) and type.length and type.spec_length is None:
+        count = type.length
+    return word(count - 1) if isinstance(index, Const) and index.bits >= count else index
