@@ -85,9 +85,9 @@ class Shell:
 
     def check_flags(self, script, command):
         """A benchmark takes minutes, so test_benchmarks.py runs it on less."""
-        assert script.is_file()
+        usage = subprocess.check_output([sys.executable, script, "--help"], text=True)
         for flag in re.findall(r" (--?[a-z][\w-]*)", command):
-            assert f'"{flag}"' in text_of(script), command
+            assert flag in usage.split(), command
 
     def execute(self, command, status):
         if re.search(r"--compiler '?dxc|^dxc ", command):
