@@ -35,6 +35,7 @@ ANONYMOUS: Final = 8  # the source names the block's members directly, as in a `
 APPEND: Final = 16
 CONSUME: Final = 32
 HEAP: Final = 64  # a descriptor heap, as an unbounded array of one type of resource
+INTERIOR: Final = 128  # it is only an address, with memory before it too, so offsets are signed
 
 # `Varying.qualifiers`.
 FLAT: Final = 1

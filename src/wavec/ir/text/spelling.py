@@ -42,6 +42,7 @@ TRAITS: Final = {
     "append": module.APPEND,
     "consume": module.CONSUME,
     "heap": module.HEAP,
+    "interior": module.INTERIOR,
 }
 QUALIFIERS: Final = {
     "flat": module.FLAT,
