@@ -36,6 +36,10 @@ APPEND: Final = 16
 CONSUME: Final = 32
 HEAP: Final = 64  # a descriptor heap, as an unbounded array of one type of resource
 INTERIOR: Final = 128  # it is only an address, with memory before it too, so offsets are signed
+# The source's promises. Nothing relies on them, and a writer repeats those that still hold.
+READ_ONLY: Final = 256  # of a storage image
+WRITE_ONLY: Final = 512
+RESTRICT: Final = 1024  # no other variable reaches its memory
 
 # `Varying.qualifiers`.
 FLAT: Final = 1

@@ -43,6 +43,9 @@ TRAITS: Final = {
     "consume": module.CONSUME,
     "heap": module.HEAP,
     "interior": module.INTERIOR,
+    "read_only": module.READ_ONLY,
+    "write_only": module.WRITE_ONLY,
+    "restrict": module.RESTRICT,
 }
 QUALIFIERS: Final = {
     "flat": module.FLAT,
