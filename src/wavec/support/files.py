@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import stat
 
 
 def decode_text(data: bytes) -> str:
@@ -39,15 +40,23 @@ def normalize_newlines(text: str) -> str:
 
 def write_atomically(path: str, data: bytes) -> None:
     """Replace the file at `path` in one step. A device or a pipe is written in place."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as stream:
-            stream.write(data)
-        return
+    permissions: int | None = None
+    if os.path.exists(path):
+        mode = os.stat(path).st_mode
+        if not stat.S_ISREG(mode):
+            with open(path, "wb") as stream:
+                stream.write(data)
+            return
+        # On Windows the only permission is "read-only", and such a file could not be removed.
+        permissions = stat.S_IMODE(mode) | stat.S_IWUSR
     target = os.path.realpath(path) if os.path.islink(path) else path
-    staged = f"{target}.{os.urandom(4).hex()}.tmp"
+    # Not named after the target, whose name may be as long as the file system allows.
+    staged = os.path.join(os.path.dirname(target), f"wavec-{os.urandom(6).hex()}.tmp")
     try:
         with open(staged, "xb") as stream:
             stream.write(data)
+        if permissions is not None:
+            os.chmod(staged, permissions)
         os.replace(staged, target)
     except BaseException:
         if os.path.exists(staged):
