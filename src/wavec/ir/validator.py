@@ -113,14 +113,12 @@ def _same_types(values: list[Value], expected: list[Value]) -> bool:
 class _Checker:
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.visible: set[Value] = set()
+        self.visible: set[Value] = set(module.variables)
+        self.visible.update(module.spec_constants)
         self.seen: set[Op] = set()
         self.enclosing: set[Construct] = set()
         self.exited: set[Construct] = set()
         self.calls: list[Call] = []
-        if module is not None:
-            self.visible.update(module.variables)
-            self.visible.update(module.spec_constants)
 
     def function(self, function: Function) -> None:
         for param in function.params:

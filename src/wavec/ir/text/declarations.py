@@ -44,8 +44,10 @@ class _Extent:
     def __init__(self, at: Token, branches: list[_Extent]) -> None:
         self.depth: int = 1 + max([branch.depth for branch in branches], default=0)
         self.size: int = 1 + sum([branch.size for branch in branches])
-        if self.depth > MAX_NESTING or self.size > MAX_VALUE_SCALARS:
-            raise error_at(at, "the declaration is too deep or too large")
+        if self.depth > MAX_NESTING:
+            raise error_at(at, f"the declaration nests deeper than the limit of {MAX_NESTING}")
+        if self.size > MAX_VALUE_SCALARS:
+            raise error_at(at, f"the declaration exceeds the limit of {MAX_VALUE_SCALARS} parts")
 
 
 class Declarations:
