@@ -1,4 +1,4 @@
-"""Time wavec's JIT and lavapipe on the kernels in benchmarks/kernels, with a million threads each.
+"""Time wavec's JIT and lavapipe on five kernels, with a million threads each.
 
 Each figure is the best of several dispatches on all cores, after one that absorbs compilation.
 lavapipe runs DXC's SPIR-V, and the results must be equal. tests/oracles/install gets both.
@@ -9,15 +9,14 @@ import os
 import sys
 import time
 from math import prod
-from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-from compile_time import TARGETS, load_dxc
+from compile_time import ROOT, TARGETS, load_dxc
 
 import wavec
 
-KERNELS = Path(__file__).resolve().parent / "kernels"
+KERNELS = [*sorted(ROOT.glob("benchmarks/kernels/*.hlsl")), ROOT / "examples" / "scan.hlsl"]
 THREADS = 1 << 20
 WAVE_SIZES = (8, 32)  # lavapipe's own, and the default
 
@@ -56,7 +55,7 @@ def measure(repeats=5):
     """For each kernel: lavapipe's seconds, and wavec's by wave size."""
     dxc, times = load_dxc(), {}
     data = np.random.default_rng(1).integers(0, 1 << 32, THREADS, dtype=np.uint32)
-    for path in sorted(KERNELS.glob("*.hlsl")):
+    for path in KERNELS:
         shader = wavec.load(path, profile="cs_6_5")
         groups = THREADS // prod(shader.reflect()["group_size"])
         spirv = dxc.compile(
