@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -94,6 +95,38 @@ def test_failures_are_summarized_and_the_rest_is_built(cli, project):
     assert "a.MODE=13.UNUSED=1.dxil and 3 more" in done.err
 
 
+@pytest.mark.parametrize("line", ["#error unlucky", "#extension GL_unlucky : require"])
+def test_a_glsl_permutation_fails_though_another_has_its_tokens(cli, project, line):
+    body = "layout(local_size_x = 1) in; void main() {}"
+    Path("a.comp").write_text(f"#version 450\n#if BAD\n{line}\n#endif\n{body}")
+    Path("shaders.toml").write_text('[[shader]]\nsource = "a.comp"\nmatrix = { BAD = [0, 1] }')
+    done = cli("build", "shaders.toml", "-j1")
+    assert (done.status, list(outputs())) == (1, ["a.BAD=0.spv"])
+    assert "unlucky" in done.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it signals a process group")
+def test_ctrl_c_ends_the_workers_tasks(project):
+    script = (
+        "from wavec.driver.workers import local_workers\n"
+        "with local_workers(2) as workers:\n"
+        "    tasks = [workers.executor.submit(exec, TASK) for _ in range(6)]\n"
+        "    tasks[0].result()"
+    ).replace("TASK", repr("import os, time; os.write(1, b'.'); time.sleep(3600)"))
+    with subprocess.Popen(
+        [sys.executable, "-c", script],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as parent:
+        try:
+            assert parent.stdout.read(2) == b".."
+            os.killpg(parent.pid, signal.SIGINT)
+            assert parent.communicate(timeout=120)[0] == b""  # no queued task began
+        finally:
+            parent.kill()
+
+
 def test_warnings_come_from_the_cache_too(cli, project):
     Path("second/common.hlsli").write_text("#warning look\n#define BIAS 1\n")
     assert "warning: look" in cli("build", "shaders.toml", "-j1").err
@@ -169,6 +202,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(cli, project, tmp_pa
     [
         ("[[shader]\n", "line 1"),
         ("version = 2", "version 1 only"),
+        ('[shader]\nsource = "a.hlsl"', "two pairs of brackets"),
+        ('[[shader]]\nsource = "a.hlsl"\nname = "C:a"', "inside the output folder"),
         ("", "no [[shader]]"),
         ('[[shader]]\nsorce = "a.hlsl"', "unknown key 'sorce'"),
         ('[[shader]]\nsource = "a.hlsl"\ntargets = ["gpu"]', "unknown target 'gpu'"),

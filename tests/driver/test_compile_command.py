@@ -2,10 +2,14 @@
 
 import io
 import json
+import os
+import re
 import sys
 from pathlib import Path
 
 import pytest
+
+from wavec.driver.formats import FORMATS
 
 HISTOGRAM = Path(__file__).parents[2] / "examples" / "histogram.hlsl"
 WIR = """wir 1
@@ -43,6 +47,7 @@ def test_standard_input_to_standard_output(cli, monkeypatch):
         ("a.wir --to jpeg", 2, "unknown format 'jpeg'"),
         ("a.wir b.wir -o c.wir", 2, "expected one input"),
         ("a.wir -o ./a.wir", 2, "would be overwritten"),
+        ("a.wir -o b.wir --depfile ./b.wir", 2, "named for two outputs"),
         ("a.wir -O7 -o b.wir", 2, "-O takes one of"),
         ("a.wir --print-after nothing -o b.wir", 2, "--print-after takes one of"),
         ("absent.wir -o b.wir", 1, "absent.wir: No such file"),
@@ -54,6 +59,42 @@ def test_mistakes(cli, words, status, said):
     assert result.status == status
     assert said in result.err
     assert [path.name for path in Path().iterdir()] == ["a.wir"]
+
+
+@pytest.mark.parametrize(
+    "words", ["compile -o", "reflect -o", "cfg --to dot -o", "dxc -Tcs_6_0 -Fh", "dxc -P -Fe"]
+)
+def test_an_included_file_is_never_overwritten(cli, words):
+    Path("size.hlsli").write_text("#define N 2")
+    Path("a.hlsl").write_text('#include "size.hlsli"\n[numthreads(N, 1, 1)] void main() {}')
+    result = cli(*words.split(), "size.hlsli", "a.hlsl")
+    assert (result.status, Path("size.hlsli").read_text()) == (2, "#define N 2")
+    assert "would be overwritten" in result.err
+
+
+def test_a_device_takes_several_outputs(cli):
+    assert cli("dxc", "-Tcs_6_0", HISTOGRAM, "-Fo", os.devnull, "-Fc", os.devnull).status == 0
+
+
+@pytest.mark.parametrize("target", FORMATS.values(), ids=FORMATS)
+def test_only_a_kernel_has_parameters(cli, target):
+    text = "define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {\n"
+    Path("k.ll").write_text(text + "store i32 %n, ptr addrspace(1) %p\nret void\n}")
+    result = cli("compile", "k.ll", "--to", target.name, "-o", "out")
+    assert result.status == (0 if target.name in ("llvm", "amdgpu", "hsaco", "wir") else 1)
+    assert not result.status or re.match(r"k.ll:1:.* parameters or results", result.err)
+
+
+def test_help_lists_the_formats_that_are_read(cli):
+    listed = re.search("the input's format: (.*)", cli("compile", "--help").out)[1].split(", ")
+    refusals = {name: cli("reflect", "a.wir", "--from", name).err for name in FORMATS}
+    assert listed == [name for name, said in refusals.items() if "does not read" not in said]
+
+
+def test_glslc_goes_on_after_a_missing_input(cli):
+    result = cli("glslc", "-c", "absent.comp", HISTOGRAM.with_name("blur.comp"))
+    assert (result.status, Path("blur.comp.spv").exists()) == (1, True)
+    assert "absent.comp: No such file" in result.err
 
 
 def test_a_failed_compile_keeps_the_old_output(cli):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from wavec.driver.dxc_flags import DXC_FLAGS
 from wavec.driver.flags import IGNORED, REFUSED
+from wavec.driver.flags.dxc import DXC_FLAGS
 
 SHADER = """#include "size.h"
 RWStructuredBuffer<uint> Out;

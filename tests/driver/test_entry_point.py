@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import wavec
 from wavec.driver.commands import COMMANDS, reflect
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "scan.hlsl"
@@ -36,6 +37,30 @@ def test_bad_usage(cli):
     result = cli("compiel")
     assert result.status == 2
     assert "did you mean 'compile'" in result.err
+
+
+@pytest.mark.parametrize("words", ["compile a.hlsl", ["compile", 5]])
+def test_main_takes_a_list_of_words(capsys, words):
+    assert wavec.main(words) == 2
+    assert "takes a list of words" in capsys.readouterr().err
+
+
+def test_a_program_with_no_console(monkeypatch, tmp_path):
+    for name in ("stdin", "stdout", "stderr"):
+        monkeypatch.setattr(sys, name, None)
+    assert wavec.main(["compile", EXAMPLE, "-o", tmp_path / "a.spv"]) == 0
+    assert wavec.main(["compile", "-", "-Tcs_6_0", "--to", "wir"]) == 1
+    assert sys.stdin is sys.stdout is sys.stderr is None
+
+
+@pytest.mark.parametrize("words", [["--help"], ["compile", EXAMPLE, "--to", "spirv"]])
+def test_a_closed_pipe_ends_a_command_quietly(words):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        command = [sys.executable, "-m", "wavec", *words]
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, timeout=120)
+    assert (done.returncode, done.stderr) == (141, b"")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from wavec import CompileError, UsageError
 from wavec.driver.flags import Flag, FlagTable, ignored, refused
-from wavec.driver.source_flags import compilation_from, parse_source_flags
+from wavec.driver.flags.source import compilation_from, parse_source_flags
 from wavec.shading.options import ALL_SPACES, HLSL_202X, LAYOUT_SCALAR
 
 FLAGS = [

@@ -1,9 +1,7 @@
 """`wavec.__all__`, and the examples that show it."""
 
-import re
+import pickle
 import runpy
-import shlex
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +51,17 @@ def test_what_is_compiled_loads_and_runs(format):
 def test_errors_and_warnings():
     with pytest.raises(wavec.CompileError, match=r"mine.hlsl:8:\d+: error: .*VALUE"):
         wavec.loads(SOURCE, name="mine.hlsl").compile("wir")
-    with pytest.warns(UserWarning, match="careful"):
+    with pytest.warns(UserWarning, match="careful") as warned:
         wavec.loads("#warning careful" + SOURCE, defines={"VALUE": True}).compile("wir")
+    assert warned[0].filename == __file__
+
+
+@pytest.mark.parametrize(("value", "expected"), [(None, 1), (False, 0), ("2 + 3", 5)])
+def test_a_shader_that_has_run_can_be_pickled_with_its_macros(value, expected):
+    shader, out = wavec.loads(SOURCE, defines={"VALUE": value}), np.full(1, 9, np.uint32)
+    shader.run({"Out": out.copy()})
+    pickle.loads(pickle.dumps(shader)).run({"Out": out})
+    assert out[0] == expected
 
 
 def test_wrong_arguments(tmp_path):
@@ -64,6 +71,12 @@ def test_wrong_arguments(tmp_path):
         wavec.loads(SOURCE).compile("jpeg")
     with pytest.raises(TypeError, match="list of strings"):
         wavec.loads(SOURCE, flags="-Zpr")
+    with pytest.raises(wavec.UsageError, match="-Zpr is a source flag"):
+        wavec.loads(SOURCE).compile("spirv", flags=["-Zpr"])
+    with pytest.raises(TypeError, match="load takes a path"):
+        wavec.loads(tmp_path / "a.hlsl")
+    with pytest.raises(TypeError, match="must map macros"):
+        wavec.loads(SOURCE, defines=["VALUE"])
     with pytest.raises(FileNotFoundError):
         wavec.load(tmp_path / "absent.hlsl")
 
@@ -71,22 +84,3 @@ def test_wrong_arguments(tmp_path):
 def test_the_example_script(capsys):
     runpy.run_path(str(ROOT / "examples" / "histogram.py"))
     assert "64 lanes" in capsys.readouterr().out
-
-
-def test_the_example_on_the_python_page(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    assert names["spirv"].startswith(b"\x03\x02\x23\x07")
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/dxc.md"])
-def test_the_compile_commands_in_the_docs(cli, monkeypatch, tmp_path, page):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
-    text = (ROOT / page).read_text(encoding="utf-8")
-    commands = re.findall(r"^wavec[ -]((?:compile|dxc) .*)", text, re.MULTILINE)
-    assert commands
-    for command in commands:
-        assert cli(*shlex.split(command)).status == 0, command

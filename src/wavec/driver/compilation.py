@@ -13,11 +13,12 @@ from wavec.llvm.dxil.options import DxilOptions
 from wavec.shading.options import SourceOptions
 from wavec.shading.printing.options import TextOptions
 from wavec.spirv.options import SpirvOptions
-from wavec.support.diagnostics import CompileError, Diagnostic, Diagnostics, UsageError
+from wavec.support.diagnostics import CompileError, Diagnostic, Diagnostics, UsageError, error_at
 
 if TYPE_CHECKING:
     from wavec.ir.module import Module
     from wavec.passes.manager import PassObserver
+    from wavec.shading.preprocessor import Preprocessed
 
 LEVELS: Final = ("0", "1", "2", "3", "s")
 DEFAULT_LEVEL: Final = "3"
@@ -63,11 +64,21 @@ class Compilation:
 
     def read(self, file: Input, target: Format | None = None) -> Module:
         """Read without optimizing. Layouts and `__spirv__` in source text follow `target`."""
-        if target is not None and target.for_vulkan is not None:
-            self.source.for_vulkan = target.for_vulkan
-        fixed = file.format.for_vulkan
-        self.text.from_vulkan = self.source.for_vulkan if fixed is None else fixed
+        self._aim_at(target)
+        self.text.from_vulkan = self.is_for_vulkan(file)
         return self.step(lambda: file.format.reader()(file, self))
+
+    def preprocess(self, file: Input, target: Format | None = None) -> Preprocessed:
+        """The tokens that `read` would parse, of a file in a shading language."""
+        self._aim_at(target)
+        text = self.step(lambda: file.format.preprocessor()(file, self))
+        self.dependencies += text.files
+        return text
+
+    def is_for_vulkan(self, file: Input) -> bool:
+        """Whether the input is read with Vulkan's layouts and bindings."""
+        fixed = file.format.for_vulkan
+        return self.source.for_vulkan if fixed is None else fixed
 
     def read_to_run(self, file: Input) -> Module:
         """Read for an engine, which takes a kernel's scalar arguments from constant buffers."""
@@ -90,6 +101,10 @@ class Compilation:
         """Write an optimized module, which the writer may change."""
         if module.machine_code is not None:
             raise UsageError("machine code can be run and checked, but not compiled")
+        entry = module.entry
+        if (entry.params or entry.body.results) and not target.for_kernels:
+            message = f"an entry point with parameters or results is not supported in {target.name}"
+            raise error_at(entry.body.location, message)
         return self.step(lambda: target.writer()(module, self))
 
     def step(self, work: Callable[[], _Result]) -> _Result:
@@ -106,6 +121,10 @@ class Compilation:
         for warning in messages:
             self.on_warning(warning)
         return result
+
+    def _aim_at(self, target: Format | None) -> None:
+        if target is not None and target.for_vulkan is not None:
+            self.source.for_vulkan = target.for_vulkan
 
     def _collector_setting(self) -> AbstractContextManager[None]:
         """An observer may run the shader many times, and leave garbage without bound."""

@@ -127,9 +127,9 @@ class _Description:
         while isinstance(type, ArrayType):
             type = type.element
         if isinstance(type, MatrixType):
-            entry |= {"matrix_stride": type.stride} | (
-                {"row_major": True} if type.transposed else {}
-            )
+            entry["matrix_stride"] = type.stride
+            if type.transposed:
+                entry["row_major"] = True
         return entry
 
     def _constant(self, constant: SpecConstant) -> Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from importlib import import_module
 from wavec.driver import status
 from wavec.driver.commands import COMMANDS, Command
 from wavec.driver.flags import HELP, VERSION, FlagTable, suggestion
-from wavec.driver.runtime import deep_recursion
+from wavec.driver.runtime import deep_recursion, standard_streams
 from wavec.driver.version import version_line
 from wavec.support.diagnostics import CompileError, UsageError
 
@@ -22,20 +23,37 @@ def main(argv: Sequence[str | os.PathLike[str]] | None = None) -> int:
     `sys.stdout` and `sys.stderr`. No exception escapes, not even SystemExit.
     """
     command = None
-    try:
-        words = [os.fspath(word) for word in (sys.argv[1:] if argv is None else argv)]
-        command = COMMANDS.get(words[0]) if words else None
-        with deep_recursion:
-            result = _without_command(words) if command is None else _run(command, words[1:])
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        return status.INTERRUPTED
-    except BrokenPipeError:
-        return status.BROKEN_PIPE
-    except Exception as error:
-        message, result = explain(error, command)
-        print(message, file=sys.stderr)
+    with standard_streams:
+        try:
+            words = _words(sys.argv[1:] if argv is None else argv)
+            command = COMMANDS.get(words[0]) if words else None
+            with deep_recursion:
+                result = _without_command(words) if command is None else _run(command, words[1:])
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            return status.INTERRUPTED
+        except Exception as error:
+            if _is_broken_pipe(error):
+                return status.BROKEN_PIPE
+            message, result = explain(error, command)
+            print(message, file=sys.stderr)
     return result
+
+
+def _words(argv: Sequence[str | os.PathLike[str]]) -> list[str]:
+    if isinstance(argv, str):
+        raise UsageError("wavec.main takes a list of words, not one string")
+    try:
+        return [os.fsdecode(word) for word in argv]
+    except TypeError as error:
+        raise UsageError(f"wavec.main takes a list of words: {error}") from None
+
+
+def _is_broken_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument, with no file's name."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def _run(command: Command, words: list[str]) -> int:
@@ -44,7 +62,7 @@ def _run(command: Command, words: list[str]) -> int:
     arguments = flags.parse(words)
     if arguments.has(HELP.name):
         print(f"usage: wavec {command.name} {flags.usage}\n\n{command.summary}. For example:")
-        print(f"  {command.example}\n\nflags:\n{flags.help()}")
+        print(f"  {command.example}\n\n{flags.help()}")
         return status.DONE
     if arguments.has(VERSION.name) and not arguments.value(VERSION.name):  # or it is GLSL's
         print(version_line())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Final
 
 from wavec.ir import layout
@@ -115,7 +116,7 @@ def _spec_constant(constant: SpecConstant) -> Json:
     if type.is_float:
         number = float(constant.default.number())
         # JSON has no infinity and no NaN.
-        kind, default = layout.FLOAT, number if number - number == 0 else str(number)
+        kind, default = layout.FLOAT, number if math.isfinite(number) else str(number)
     elif type.bits == 1:
         kind, default = layout.BOOLEAN, bool(constant.default.bits)
     elif constant.signed:

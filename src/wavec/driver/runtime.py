@@ -1,4 +1,4 @@
-"""Settings of the Python runtime that a compile changes, and puts back."""
+"""Settings of the Python runtime that a command or a compile changes, and puts back."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import gc
 import sys
 from _thread import allocate_lock
 from collections.abc import Callable
+from io import StringIO
 from typing import Final
 
 from wavec.support.limits import RECURSION_LIMIT
@@ -47,6 +48,20 @@ def _pause_collector() -> Undo:
     return undo
 
 
+def _supply_missing_streams() -> Undo:
+    missing = [name for name in ("stdin", "stdout", "stderr") if getattr(sys, name) is None]
+    for name in missing:
+        setattr(sys, name, StringIO())
+
+    def undo() -> None:
+        for name in missing:
+            setattr(sys, name, None)
+
+    return undo
+
+
+# A program with no console, as under Windows' pythonw, has None for its standard streams.
+standard_streams: Final = _Setting(_supply_missing_streams)
 deep_recursion: Final = _Setting(_raise_recursion_limit)
 # A compile makes many objects and drops few, so collecting during one only costs time.
 collector_paused: Final = _Setting(_pause_collector)

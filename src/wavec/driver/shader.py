@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import os
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from wavec.driver.compilation import DEFAULT_LEVEL, Compilation
 from wavec.driver.flags import Arguments, FlagTable
+from wavec.driver.flags.output import OUTPUT_FLAGS, apply_output_flags
+from wavec.driver.flags.source import SOURCE_FLAGS, compilation_from, parse_source_flags
 from wavec.driver.formats import Input, format_named, identify
-from wavec.driver.output_flags import OUTPUT_FLAGS, apply_output_flags
 from wavec.driver.runtime import deep_recursion
-from wavec.driver.source_flags import compilation_from, parse_source_flags
 from wavec.driver.streams import read_bytes
+from wavec.run.dispatch import DEFAULT_BUDGET
 from wavec.support.diagnostics import Diagnostic, UsageError
 
 if TYPE_CHECKING:
     from wavec.run.engines import Runner
 
-_OUTPUT_TABLE = FlagTable("", OUTPUT_FLAGS)
+# The source flags are in it so that one which is given to `compile` can be told where it belongs.
+_OUTPUT_TABLE = FlagTable("", [*OUTPUT_FLAGS, *SOURCE_FLAGS])
 
 
 class Shader:
@@ -37,6 +40,10 @@ class Shader:
     def __repr__(self) -> str:
         return f"<wavec.Shader {self._file.path!r} ({self._file.format.name})>"
 
+    def __reduce__(self) -> tuple[type[Shader], tuple[Input, Arguments]]:
+        """Pickled without the code that a run has made of it."""
+        return Shader, (self._file, self._arguments)
+
     def compile(
         self, format: str, *, optimize: int | str = DEFAULT_LEVEL, flags: Sequence[str] = ()
     ) -> bytes | str:
@@ -48,6 +55,8 @@ class Shader:
         arguments = _OUTPUT_TABLE.parse([f"-O{optimize}", *_words("flags", flags)])
         if arguments.inputs:
             raise UsageError(f"'{arguments.inputs[0]}' is not an output flag")
+        if misplaced := arguments.last_of(*(flag.name for flag in SOURCE_FLAGS)):
+            raise UsageError(f"{misplaced} is a source flag, so give it to `load` or `loads`")
         file, compilation = open_shader(self)
         apply_output_flags(arguments, compilation)
         return compilation.compile(file, format_named(format))
@@ -58,9 +67,15 @@ class Shader:
         *,
         groups: int | Sequence[int] = (1, 1, 1),
         wave_size: int | None = None,
-        **options: Any,
+        engine: str | None = None,
+        budget: int = DEFAULT_BUDGET,
+        invocations: int | None = None,
     ) -> dict[str, Any]:
         """Run on the CPU. `buffers` maps resources' names to NumPy arrays, changed in place.
+
+        `wave_size` defaults to the one that the shader requires, or 32. `engine` is "reference"
+        or "jit", and by default goes by the job's size. `budget` bounds the operations of a
+        group, and `invocations` counts vertices or pixels.
 
         Gives a vertex or pixel shader's outputs by name, or raises RunError.
         """
@@ -72,7 +87,13 @@ class Shader:
             self._runner = runner_for(compilation.read_to_run(file))
         with deep_recursion:
             return run_with_arrays(
-                self._runner, buffers, groups=groups, wave_size=wave_size, **options
+                self._runner,
+                buffers,
+                groups=groups,
+                wave_size=wave_size,
+                engine=engine,
+                budget=budget,
+                invocations=invocations,
             )
 
     def reflect(self, format: str | None = None) -> dict[str, Any]:
@@ -108,7 +129,7 @@ def load(
     any other source flags, such as `["-HV", "2018"]`.
     """
     arguments = _source_arguments(profile, entry, defines, include_folders, flags)
-    name = os.fspath(path)
+    name = os.fsdecode(path)
     file = identify(name, read_bytes(name), format or "", "hlsl" if profile else "")
     return Shader(file, arguments)
 
@@ -126,6 +147,8 @@ def loads(
 ) -> Shader:
     """As `load`, from memory. `name` stands for the path. The format defaults to HLSL."""
     arguments = _source_arguments(profile, entry, defines, include_folders, flags)
+    if isinstance(text, (os.PathLike, int)):  # of which `bytes` would make something else
+        raise TypeError("loads takes a shader's text or bytes; load takes a path")
     data = text.encode(errors="replace") if isinstance(text, str) else bytes(text)
     return Shader(identify(name, data, format or "", "hlsl"), arguments)
 
@@ -142,8 +165,11 @@ def _source_arguments(
         arguments.add("-T", [profile])
     if entry:
         arguments.add("-E", [entry])
+    if defines and not isinstance(defines, Mapping):
+        raise TypeError('defines must map macros to their values, as in {"BINS": 4}')
     for macro, body in (defines or {}).items():
-        arguments.add("-D", [f"{macro}={int(body) if isinstance(body, bool) else body}"])
+        text = int(body) if isinstance(body, bool) else body
+        arguments.add("-D", [macro if body is None else f"{macro}={text}"])
     for folder in _words("include_folders", include_folders):
         arguments.add("-I", [folder])
     compilation_from(arguments)  # so that a wrong flag is reported where it was written
@@ -151,10 +177,14 @@ def _source_arguments(
 
 
 def _words(parameter: str, words: Sequence[str | os.PathLike[str]]) -> list[str]:
-    if isinstance(words, str):
-        raise TypeError(f"{parameter} must be a list of strings, not one string")
+    if isinstance(words, (str, os.PathLike)):
+        raise TypeError(f"{parameter} must be a list of strings, not a single one")
     return [os.fspath(word) for word in words]
 
 
 def _warn(warning: Diagnostic) -> None:
-    warnings.warn(str(warning), UserWarning, stacklevel=1)
+    """At the line that called wavec, however deep in a compile this is."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("wavec."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(str(warning), UserWarning, stacklevel=level)

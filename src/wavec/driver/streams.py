@@ -7,9 +7,9 @@ import sys
 from typing import Final
 
 from wavec.support.diagnostics import UsageError, error_at
-from wavec.support.files import write_atomically
+from wavec.support.files import decode_text, write_atomically
 from wavec.support.limits import MAX_SOURCE_BYTES
-from wavec.support.source import RecordedLocation
+from wavec.support.source import RecordedLocation, Source
 
 STANDARD_STREAM: Final = "-"
 STDIN_NAME: Final = "<stdin>"
@@ -30,6 +30,10 @@ def read_bytes(path: str) -> bytes:
     if len(data) > MAX_SOURCE_BYTES:
         raise error_at(RecordedLocation(path), f"larger than {MAX_SOURCE_BYTES >> 20} MiB")
     return data
+
+
+def read_source(path: str) -> Source:
+    return Source(path, decode_text(read_bytes(path)))
 
 
 def encoded(content: bytes | str) -> bytes:
@@ -67,10 +71,25 @@ def _escape_for_make(path: str) -> str:
     return path.replace("$", "$$").replace("#", "\\#").replace(" ", "\\ ")
 
 
+def write_outputs(outputs: list[tuple[str, bytes | str]], inputs: list[str]) -> None:
+    """Write each path's content, or none if that would lose an input, such as an include."""
+    protect_inputs(inputs, [path for path, _ in outputs])
+    for path, content in outputs:
+        write_output(path, content)
+
+
 def protect_inputs(inputs: list[str], outputs: list[str]) -> None:
-    """Refuse a command line on which an output would replace an input."""
+    """Refuse outputs that would replace an input, or each other. An output of "" is none."""
+    places: set[str] = set()
     for output in outputs:
-        if output != STANDARD_STREAM and os.path.isfile(output):
-            for path in inputs:
-                if os.path.isfile(path) and os.path.samefile(path, output):
-                    raise UsageError(f"'{output}' is an input, and would be overwritten")
+        if output in ("", STANDARD_STREAM):
+            continue
+        if os.path.isfile(output):
+            if any(os.path.isfile(path) and os.path.samefile(path, output) for path in inputs):
+                raise UsageError(f"'{output}' is an input, and would be overwritten")
+        elif os.path.exists(output):  # a device, which takes any number of outputs
+            continue
+        place = os.path.normcase(os.path.abspath(output))
+        if place in places:
+            raise UsageError(f"'{output}' is named for two outputs")
+        places.add(place)

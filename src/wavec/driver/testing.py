@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Final
 
 from wavec.driver.compilation import Compilation
+from wavec.driver.flags.source import compilation_from, parse_source_flags
 from wavec.driver.formats import FORMATS, Input
 from wavec.driver.outside_compiler import OutsideCompiler
 from wavec.driver.round_trip import quiet, read_back, written
 from wavec.driver.running import runner_for
 from wavec.driver.runtime import deep_recursion
-from wavec.driver.source_flags import compilation_from, parse_source_flags
 from wavec.driver.streams import read_bytes
 from wavec.ir.module import Module
 from wavec.passes.specialize import specialize

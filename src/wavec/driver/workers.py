@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Final, TypeVar
 
 from wavec.support.diagnostics import UsageError
@@ -37,10 +38,34 @@ class _InPlace(Executor):
         return future
 
 
+class _Processes(ProcessPoolExecutor):
+    def submit(self, fn: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> Future[_Result]:
+        return super().submit(_until_interrupted, partial(fn, *args, **kwargs))
+
+
+_interrupted: Final = threading.Event()  # in a worker
+
+
 def _start_worker() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Between tasks Ctrl-C is only noted. The worker ends with its parent, even a killed one."""
+    signal.signal(signal.SIGINT, lambda *_: _interrupted.set())
     threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _until_interrupted(task: Callable[[], _Result]) -> _Result:
+    """Ctrl-C ends the task, and those that are queued, so the parent need not wait for them."""
+    between_tasks = signal.signal(signal.SIGINT, _interrupt)
+    try:
+        if _interrupted.is_set():
+            raise KeyboardInterrupt
+        return task()
+    finally:
+        signal.signal(signal.SIGINT, between_tasks)
+
+
+def _interrupt(*_: object) -> None:
+    _interrupted.set()
+    raise KeyboardInterrupt
 
 
 def _end_with_parent() -> None:
@@ -54,7 +79,7 @@ def _end_with_parent() -> None:
 def local_workers(count: int) -> Iterator[Workers]:
     """Processes that live until the block ends. One worker is this process itself."""
     count = min(count, _MOST_PROCESSES_ON_WINDOWS) if os.name == "nt" else count
-    executor = _InPlace() if count == 1 else ProcessPoolExecutor(count, initializer=_start_worker)
+    executor = _InPlace() if count == 1 else _Processes(count, initializer=_start_worker)
     try:
         yield Workers(executor, count)
     finally:

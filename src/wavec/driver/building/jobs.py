@@ -10,17 +10,18 @@ from __future__ import annotations
 import hashlib
 import io
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Final
 
 from wavec.driver import status
 from wavec.driver.compilation import Compilation
 from wavec.driver.flags import Arguments, FlagTable
+from wavec.driver.flags.output import OUTPUT_FLAGS, apply_output_flags
+from wavec.driver.flags.passes import VERIFY, run_observed
+from wavec.driver.flags.source import FROM, SOURCE_FLAGS, compilation_from
 from wavec.driver.formats import FORMATS, Format, Input, identify
 from wavec.driver.main import explain
-from wavec.driver.output_flags import OUTPUT_FLAGS, apply_output_flags
-from wavec.driver.pass_flags import VERIFY, run_observed
-from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from
 from wavec.driver.streams import encoded
 from wavec.driver.version import VERSION
 from wavec.support.diagnostics import UsageError
@@ -43,6 +44,14 @@ def file_digest(data: bytes) -> bytes:
     return digest(data)
 
 
+@cache
+def compiler_digest() -> bytes:
+    """Of wavec's own code: two installs from a clone may differ and still have one version."""
+    package = Path(__file__).parents[2]
+    paths = [path for path in package.rglob("*.*") if path.suffix in (".py", ".txt")]
+    return digest(VERSION, *sorted(digest(path.read_bytes()) for path in paths))
+
+
 @dataclass(frozen=True)
 class Job:
     source: str
@@ -52,7 +61,7 @@ class Job:
     output: str
 
     def key(self) -> bytes:
-        return digest((VERSION, self.source, self.target, self.flags, self.defines))
+        return digest(compiler_digest(), (self.source, self.target, self.flags, self.defines))
 
 
 @dataclass(frozen=True)
@@ -105,25 +114,22 @@ def _scan(job: Job, files: RecordedFiles) -> Scan | Outcome:
         essence = _essence(compilation, file, FORMATS[job.target])
     except Exception as error:
         return _failure(error, warnings)
-    settings = (VERSION, job.source, job.target, job.flags, warnings.getvalue())
+    settings = (compiler_digest(), job.source, job.target, job.flags, warnings.getvalue())
     contents = map(file_digest, files.snapshot.contents.values())
     return Scan(digest(settings, essence, *contents), files.snapshot)
 
 
 def _essence(compilation: Compilation, file: Input, target: Format) -> bytes:
     """What macros make of the files."""
-    preprocess = file.format.preprocessor()
-    if preprocess is None:
+    if not file.format.has_macros():
         return b""
-    if target.for_vulkan is not None:
-        compilation.source.for_vulkan = target.for_vulkan
-    text, macro = preprocess(file, compilation), compilation.source.root_signature_macro
+    text, macro = compilation.preprocess(file, target), compilation.source.root_signature_macro
     return encoded(text.fingerprint() + ((macro and text.macro_text(macro)) or ""))
 
 
-def compile_all(version: str, work: list[tuple[Job, Snapshot]]) -> list[Outcome]:
-    if version != VERSION:
-        message = f"wavec: error: a worker has wavec {VERSION}, not {version}\n"
+def compile_all(compiler: bytes, work: list[tuple[Job, Snapshot]]) -> list[Outcome]:
+    if compiler != compiler_digest():
+        message = f"wavec: error: a worker's wavec ({VERSION}) has other code than this one\n"
         return [Outcome(status.FAILED, message)] * len(work)
     return [_compile(job, files) for job, files in work]
 

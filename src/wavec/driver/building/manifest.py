@@ -10,13 +10,13 @@ import string
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import Any, Final
 
 from wavec.driver.building.jobs import Job, check_flags
 from wavec.driver.formats import FORMATS, Format
-from wavec.driver.streams import read_bytes
+from wavec.driver.streams import read_source
 from wavec.support.diagnostics import CompileError, UsageError, error_at
-from wavec.support.files import decode_text
 from wavec.support.limits import MAX_PERMUTATIONS
 from wavec.support.source import RecordedLocation
 
@@ -69,11 +69,13 @@ class Manifest:
         self.path = path
         self._folder = os.path.dirname(path)
         try:
-            top = tomllib.loads(decode_text(read_bytes(path)))
+            top = tomllib.loads(read_source(path).text)
             _check_keys(top, _TOP_KEYS)
             if _get(top, "version", int, VERSION) != VERSION:
                 raise _Invalid(f"this wavec reads manifests of version {VERSION} only")
             self.output = output or self._resolve(_get(top, "output", str, "build"))
+            if isinstance(top.get("shader"), dict):
+                raise _Invalid("write [[shader]], with two pairs of brackets")
             tables = _list(top, "shader", dict)
             if not tables:
                 raise _Invalid("there is no [[shader]]")
@@ -127,7 +129,7 @@ class Manifest:
         """Compared without case, as some file systems do."""
         sources = {os.path.abspath(shader.source).lower() for shader in self._shaders}
         extensions = {os.path.splitext(source)[1] for source in sources}
-        seen: set[int] = set()
+        seen: set[int] = set()  # hashes, as millions of names would fill the memory
         for job in self.jobs():
             output = job.output.lower()
             if hash(output) in seen:
@@ -205,5 +207,6 @@ def _check_name(shader: _Shader) -> None:
     for _, field, form, conversion in parts:
         if field is not None and (field not in known or form or conversion):
             raise _Invalid(f"'name' may hold only {', '.join(f'{{{word}}}' for word in known)}")
-    if os.path.isabs(shader.name) or ".." in re.split(r"[\\/]", shader.name) or "\0" in shader.name:
+    path = PureWindowsPath(shader.name)  # which knows every system's separators and roots
+    if path.anchor or ".." in path.parts or "\0" in shader.name:
         raise _Invalid("'name' must stay inside the output folder")

@@ -13,10 +13,9 @@ from typing import Any, Final
 
 from wavec.driver import status
 from wavec.driver.building.cache import Cache
-from wavec.driver.building.jobs import Job, Outcome, Scan, compile_all, scan_all
+from wavec.driver.building.jobs import Job, Outcome, Scan, compile_all, compiler_digest, scan_all
 from wavec.driver.main import explain
 from wavec.driver.streams import write_output
-from wavec.driver.version import VERSION
 from wavec.driver.workers import Workers
 from wavec.support.file_system import Snapshot
 
@@ -91,7 +90,7 @@ class Build:
                 work.append((job, scan.files))
         self._cache.add_scans(learned)
         if work:
-            future = self._compilers.executor.submit(compile_all, VERSION, work)
+            future = self._compilers.executor.submit(compile_all, compiler_digest(), work)
             self._running[future] = lambda outcomes: self._compiled(keys, outcomes)
 
     def _compiled(self, keys: list[bytes], outcomes: list[Outcome]) -> None:

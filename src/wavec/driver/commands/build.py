@@ -16,7 +16,7 @@ from wavec.driver.building.jobs import Job, Outcome
 from wavec.driver.building.manifest import Manifest
 from wavec.driver.building.scheduling import Build
 from wavec.driver.flags import Arguments, Flag, FlagTable
-from wavec.driver.pass_flags import VERIFY
+from wavec.driver.flags.passes import VERIFY
 from wavec.driver.progress import progress_bar
 from wavec.driver.workers import cluster_workers, local_workers, usable_cores
 from wavec.support.diagnostics import error_at

@@ -8,9 +8,9 @@ from typing import Final
 from wavec.cfg.drawing import draw
 from wavec.driver import status
 from wavec.driver.compilation import LEVELS
-from wavec.driver.flags import Arguments, Flag, FlagTable
-from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from
-from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
+from wavec.driver.flags import OUTPUT_FILE, Arguments, Flag, FlagTable
+from wavec.driver.flags.source import FROM, SOURCE_FLAGS, compilation_from, input_from
+from wavec.driver.streams import STANDARD_STREAM, write_outputs
 from wavec.support.diagnostics import UsageError, error_at
 
 _PICTURES: Final = ("dot", "svg")
@@ -18,7 +18,7 @@ _PICTURES: Final = ("dot", "svg")
 FLAGS: Final = FlagTable(
     "IN [-o OUT.svg | -o OUT.dot] [FLAGS]",
     [
-        Flag("-o --output", "FILE", "where to write; the default, `-`, is standard output"),
+        OUTPUT_FILE,
         FROM,
         Flag("--to", "FORMAT", "dot or svg, where the extension does not tell; the default is dot"),
         Flag("-O", "LEVEL", "optimize first: 0 to 3, or s; by default the input is drawn as it is"),
@@ -37,14 +37,14 @@ def run(arguments: Arguments) -> int:
         raise UsageError(
             f"cannot tell the format of '{output}'; end it in .svg or .dot, or use --to"
         )
-    protect_inputs([path], [output])
     compilation = compilation_from(arguments)
     compilation.level = arguments.choice("-O", LEVELS)
     module = compilation.read(input_from(arguments, path))
     if compilation.level:
         compilation.optimize(module)
     dot = compilation.step(lambda: draw(module, arguments.has("--all-ops")))
-    write_output(output, dot if picture == "dot" else render_svg(dot))
+    drawing = dot if picture == "dot" else render_svg(dot)
+    write_outputs([(output, drawing)], [path, *compilation.dependencies])
     return status.DONE
 
 

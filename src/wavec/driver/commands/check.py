@@ -18,11 +18,8 @@ from wavec.check.verdict import INCONCLUSIVE, Verdict, Witness
 from wavec.driver import status
 from wavec.driver.checking import Opened, check_inputs
 from wavec.driver.flags import Arguments, Flag, FlagTable
-from wavec.driver.formats import Input
-from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler
-from wavec.driver.run_flags import wave_size_of
-from wavec.driver.runtime import deep_recursion
-from wavec.driver.source_flags import (
+from wavec.driver.flags.running import wave_size_of
+from wavec.driver.flags.source import (
     DEFAULT_HLSL_VERSION,
     FROM,
     SOURCE_FLAGS,
@@ -30,6 +27,9 @@ from wavec.driver.source_flags import (
     input_from,
     source_words,
 )
+from wavec.driver.formats import Input
+from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler
+from wavec.driver.runtime import deep_recursion
 from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
 from wavec.support.diagnostics import UsageError
 

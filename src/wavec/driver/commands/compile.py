@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.driver.flags import Arguments, Flag, FlagTable
-from wavec.driver.formats import Format, format_named, format_of_path
-from wavec.driver.output_flags import OUTPUT_FLAGS, apply_output_flags
-from wavec.driver.pass_flags import PASS_FLAGS, run_observed
-from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from
-from wavec.driver.streams import STANDARD_STREAM, make_rule, protect_inputs, write_output
+from wavec.driver.flags import OUTPUT_FILE, Arguments, Flag, FlagTable
+from wavec.driver.flags.output import OUTPUT_FLAGS, apply_output_flags
+from wavec.driver.flags.passes import PASS_FLAGS, run_observed
+from wavec.driver.flags.source import FROM, SOURCE_FLAGS, compilation_from, input_from
+from wavec.driver.formats import FORMATS, Format, format_named, format_of_path
+from wavec.driver.streams import STANDARD_STREAM, make_rule, write_outputs
 from wavec.support.diagnostics import UsageError
 
 FLAGS: Final = FlagTable(
     "IN -o OUT [FLAGS]",
     [
-        Flag("-o --output", "FILE", "where to write; the default, `-`, is standard output"),
+        OUTPUT_FILE,
         FROM,
-        Flag("--to", "FORMAT", "the output's format, where its extension does not tell"),
+        Flag("--to", "FORMAT", f"the output's format: {', '.join(FORMATS)}"),
         Flag("--depfile -MF", "FILE", "write the files that OUT depends on, for Make or Ninja"),
         *PASS_FLAGS,
         *OUTPUT_FLAGS,
@@ -33,7 +33,6 @@ def run(arguments: Arguments) -> int:
     target = _target(arguments, output)
     if depfile and STANDARD_STREAM in (path, output):
         raise UsageError("--depfile needs files as the input and the output")
-    protect_inputs([path], [output, depfile])
     compilation = compilation_from(arguments)
     apply_output_flags(arguments, compilation)
     file = input_from(arguments, path)
@@ -41,9 +40,11 @@ def run(arguments: Arguments) -> int:
     content, result = run_observed(
         arguments, compilation, lambda: compilation.compile(file, target)
     )
-    write_output(output, content)
+    sources = [path, *compilation.dependencies]
+    outputs = [(output, content)]
     if depfile:
-        write_output(depfile, make_rule(output, [path, *compilation.dependencies]))
+        outputs.append((depfile, make_rule(output, sources)))
+    write_outputs(outputs, sources)
     return result
 
 

@@ -8,15 +8,17 @@ from typing import Final
 
 from wavec.driver import status
 from wavec.driver.compilation import DEFAULT_LEVEL, Compilation
-from wavec.driver.dxc_flags import DXC_FLAGS
-from wavec.driver.dxil_flags import apply_dxil_flags
 from wavec.driver.flags import Arguments, FlagTable
+from wavec.driver.flags.dxc import DXC_FLAGS
+from wavec.driver.flags.dxil import apply_dxil_flags
+from wavec.driver.flags.source import compilation_from
 from wavec.driver.formats import FORMATS, Format, Input, open_input
-from wavec.driver.source_flags import compilation_from
-from wavec.driver.streams import STANDARD_STREAM, make_rule, protect_inputs, write_output
+from wavec.driver.streams import STANDARD_STREAM, make_rule, protect_inputs, write_outputs
 from wavec.shading.options import VulkanOptions
 from wavec.support.diagnostics import WARNING, CompileError, Diagnostic, UsageError, error_at
 from wavec.support.source import RecordedLocation
+
+Outputs = list[tuple[str, bytes | str]]
 
 FLAGS: Final = FlagTable("-T PROFILE [FLAGS] FILE", DXC_FLAGS, slashes=True)
 
@@ -30,6 +32,7 @@ _HEADER_BYTES_PER_LINE: Final = 12
 def run(arguments: Arguments) -> int:
     _take_preprocessed_name(arguments)
     path = arguments.only_input()
+    # Already now, as -Fe is written even if the compile fails.
     protect_inputs([path], [arguments.value(name) for name in _OUTPUT_FLAGS])
     compilation = _configure(arguments)
     if not arguments.has("-Fe"):
@@ -43,7 +46,8 @@ def run(arguments: Arguments) -> int:
         messages += error.diagnostics
         raise
     finally:
-        write_output(arguments.value("-Fe"), "".join(f"{message}\n" for message in messages))
+        log = "".join(f"{message}\n" for message in messages)
+        write_outputs([(arguments.value("-Fe"), log)], compilation.dependencies)
     return status.DONE
 
 
@@ -84,35 +88,34 @@ def _process(arguments: Arguments, compilation: Compilation, path: str) -> None:
         file = open_input(path, fallback="hlsl")
         if not file.data.startswith(file.format.magic):
             raise error_at(RecordedLocation(file.path), "-dumpbin takes a DXIL or SPIR-V binary")
-        _write_binary(arguments, file.data, file.format)
+        write_outputs(_binary_outputs(arguments, file.data, file.format), [path])
         return
     file = open_input(path, "hlsl")
     if arguments.has("-P") or arguments.has("-M"):
-        _preprocess(arguments, compilation, file)
+        outputs = _preprocess(arguments, compilation, file)
     else:
-        _compile(arguments, compilation, file)
+        outputs = _compile(arguments, compilation, file)
+    sources = [file.path, *compilation.dependencies]
     if arguments.has("-H"):
         for included in compilation.dependencies:
             print(f"; Opening file [{included}]", file=sys.stderr)
     if arguments.last_of("-M", "-MD", "-MF"):
         default = STANDARD_STREAM if arguments.has("-M") else _beside(file, ".d")
         target = arguments.value("-Fo") or arguments.value("-Fh") or file.path
-        rule = make_rule(target, [file.path, *compilation.dependencies])
-        write_output(arguments.value("-MF", default), rule)
+        outputs.append((arguments.value("-MF", default), make_rule(target, sources)))
+    write_outputs(outputs, sources)
 
 
-def _preprocess(arguments: Arguments, compilation: Compilation, file: Input) -> None:
-    from wavec.driver.formats.hlsl import preprocess
+def _preprocess(arguments: Arguments, compilation: Compilation, file: Input) -> Outputs:
     from wavec.shading.preprocessor import render
 
-    result = preprocess(file, compilation)
-    if arguments.has("-P"):
-        output = arguments.value("-Fi") or _beside(file, ".i")
-        protect_inputs([file.path], [output])
-        write_output(output, render(result.tokens))
+    tokens = compilation.preprocess(file).tokens
+    if not arguments.has("-P"):
+        return []
+    return [(arguments.value("-Fi") or _beside(file, ".i"), render(tokens))]
 
 
-def _compile(arguments: Arguments, compilation: Compilation, file: Input) -> None:
+def _compile(arguments: Arguments, compilation: Compilation, file: Input) -> Outputs:
     if not arguments.has("-T"):
         raise UsageError("no target profile; give one such as -T cs_6_6")
     _warn_of_missing_debug_information(arguments, compilation)
@@ -127,7 +130,7 @@ def _compile(arguments: Arguments, compilation: Compilation, file: Input) -> Non
     else:
         binary = compilation.compile(file, target)
     assert isinstance(binary, bytes)
-    _write_binary(arguments, binary, target)
+    return _binary_outputs(arguments, binary, target)
 
 
 def _warn_of_missing_debug_information(arguments: Arguments, compilation: Compilation) -> None:
@@ -142,8 +145,8 @@ def _warn_of_missing_debug_information(arguments: Arguments, compilation: Compil
         compilation.on_warning(Diagnostic(WARNING, message))
 
 
-def _write_binary(arguments: Arguments, binary: bytes, format: Format) -> None:
-    outputs: list[tuple[str, bytes | str]] = []
+def _binary_outputs(arguments: Arguments, binary: bytes, format: Format) -> Outputs:
+    outputs: Outputs = []
     if arguments.has("-Fh"):
         name = arguments.value("-Vn", f"g_{arguments.value('-E', 'main')}")
         outputs.append((arguments.value("-Fh"), _c_header(name, binary)))
@@ -151,8 +154,7 @@ def _write_binary(arguments: Arguments, binary: bytes, format: Format) -> None:
         outputs.append((arguments.value("-Fo"), binary))
     if arguments.has("-Fc") or not outputs:
         outputs.append((arguments.value("-Fc", STANDARD_STREAM), format.listing(binary)))
-    for path, content in outputs:
-        write_output(path, content)
+    return outputs
 
 
 def _c_header(name: str, binary: bytes) -> str:

@@ -10,11 +10,11 @@ from typing import Final
 from wavec.check.fuzzing.programs import DEFAULT_SIZE, LANGUAGES
 from wavec.driver import status
 from wavec.driver.flags import Arguments, Flag, FlagTable
+from wavec.driver.flags.source import SOURCE_FLAGS, compilation_from, source_words
 from wavec.driver.fuzzing.campaign import Plan, run_campaign
 from wavec.driver.fuzzing.tally import Tally
 from wavec.driver.fuzzing.targets import OWN_TARGETS, TARGET_FLAGS, Target, own_target, targets_from
 from wavec.driver.progress import progress_bar
-from wavec.driver.source_flags import SOURCE_FLAGS, compilation_from, source_words
 from wavec.driver.streams import STANDARD_STREAM, write_output
 from wavec.driver.workers import cluster_workers, local_workers, usable_cores
 from wavec.support.diagnostics import UsageError, error_at

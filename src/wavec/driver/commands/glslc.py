@@ -10,10 +10,10 @@ from typing import Final
 from wavec.driver import status
 from wavec.driver.compilation import DEFAULT_LEVEL, Compilation
 from wavec.driver.flags import Arguments, FlagTable, parse_choice
+from wavec.driver.flags.glslc import GLSLC_FLAGS
 from wavec.driver.formats import FORMATS, open_input
-from wavec.driver.formats.glsl import preprocess
-from wavec.driver.glslc_flags import GLSLC_FLAGS
-from wavec.driver.streams import STANDARD_STREAM, make_rule, protect_inputs, write_output
+from wavec.driver.main import explain
+from wavec.driver.streams import STANDARD_STREAM, make_rule, write_outputs
 from wavec.shading.glsl.dialect import VERSIONS
 from wavec.shading.glsl.stages import STAGE_NAMES
 from wavec.shading.preprocessor import render
@@ -33,8 +33,10 @@ def run(arguments: Arguments) -> int:
     for path, stage in _staged_inputs(arguments):
         try:
             _process(arguments, path, stage)
-        except CompileError as error:  # the other inputs are still compiled
-            print(error, file=sys.stderr)
+        except BrokenPipeError:
+            raise
+        except (CompileError, OSError) as error:  # the other inputs are still compiled
+            print(explain(error, None)[0], file=sys.stderr)
             result = status.FAILED
     return result
 
@@ -99,39 +101,30 @@ def _process(arguments: Arguments, path: str, stage: str) -> None:
     format = arguments.choice("-mfmt", ("bin", "c", "num"), "bin")
     file = open_input(path, "glsl")
     product = _default_output(path, ".spvasm" if arguments.has("-S") else ".spv")
+    content: bytes | str
     if arguments.last_of("-E", "-M"):
-        content: bytes | str = render(
-            compilation.step(lambda: preprocess(file, compilation)).tokens
-        )
+        content = render(compilation.preprocess(file).tokens)
         output = arguments.value("-o", STANDARD_STREAM)
     else:
-        binary = compilation.compile(file, FORMATS["spirv"])
+        spirv = FORMATS["spirv"]
+        binary = compilation.compile(file, spirv)
         assert isinstance(binary, bytes)
-        content = (
-            FORMATS["spirv"].listing(binary) if arguments.has("-S") else _encoded(binary, format)
-        )
-        output = product = arguments.value(
-            "-o", product if arguments.last_of("-c", "-S") else "a.spv"
-        )
+        content = spirv.listing(binary) if arguments.has("-S") else _encoded(binary, format)
+        default = product if arguments.last_of("-c", "-S") else "a.spv"
+        output = product = arguments.value("-o", default)
     sources = [file.path, *compilation.dependencies]
     outputs = [] if arguments.has("-M") else [(output, content)]
     if arguments.last_of("-M", "-MD"):
-        rule = make_rule(arguments.value("-MT", product), sources)
-        outputs.append(
-            (arguments.value("-MF", output if arguments.has("-M") else f"{product}.d"), rule)
-        )
-    protect_inputs(sources, [name for name, _ in outputs])
-    for name, data in outputs:
-        write_output(name, data)
+        depfile = arguments.value("-MF", output if arguments.has("-M") else f"{product}.d")
+        outputs.append((depfile, make_rule(arguments.value("-MT", product), sources)))
+    write_outputs(outputs, sources)
 
 
 def _default_output(path: str, suffix: str) -> str:
     """In the current folder. An extension stays only if it names a stage."""
-    name = os.path.basename(path)
+    name = "a" if path == STANDARD_STREAM else os.path.basename(path)
     stem, extension = os.path.splitext(name)
-    return (
-        "a" if path == STANDARD_STREAM else name if extension[1:] in STAGE_NAMES else stem
-    ) + suffix
+    return (name if extension[1:] in STAGE_NAMES else stem) + suffix
 
 
 def _encoded(binary: bytes, format: str) -> bytes | str:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Final
 
 from wavec.driver.compilation import LEVELS, Compilation
-from wavec.driver.flags import Arguments, Flag, FlagTable, ignored, parse_choice, suggestion
+from wavec.driver.flags import Arguments, Flag, FlagTable, ignored, parse_choice, suggestion, under
+from wavec.driver.flags.passes import PASS_FLAGS, run_observed
+from wavec.driver.flags.source import FROM, compilation_from
 from wavec.driver.formats import FORMATS, Input, format_of_path, identify, llvm
-from wavec.driver.pass_flags import PASS_FLAGS, run_observed
-from wavec.driver.source_flags import FROM, compilation_from
 from wavec.driver.streams import (
     STANDARD_STREAM,
     STDIN_NAME,
@@ -35,7 +35,7 @@ FLAGS: Final = FlagTable(
         Flag("-disable-output", "", "write nothing"),
         Flag("-passes -p", "LIST", "run these passes, in order; `default<O2>` is a level"),
         Flag("-O", "LEVEL", "run the passes of a level: 0 to 3, or s"),
-        *[Flag(f"-{name}", "", "run this pass") for name in sorted(PASSES)],
+        *under("passes", *[Flag(f"-{name}", "", "run this pass") for name in sorted(PASSES)]),
         FROM,
         *PASS_FLAGS,
         ignored("-lcssa", "", "loops are always closed"),

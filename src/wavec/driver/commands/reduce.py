@@ -16,14 +16,14 @@ from wavec.check.reference import Reference, usable_cases
 from wavec.check.sides import Side
 from wavec.driver import status
 from wavec.driver.flags import Arguments, Flag, FlagTable
+from wavec.driver.flags.running import wave_size_of
+from wavec.driver.flags.source import FROM, SOURCE_FLAGS, input_from, source_words
 from wavec.driver.fuzzing.faults import fault_of, read_source
 from wavec.driver.fuzzing.reduction import Guard, has_symptom, self_contained, succeeds
 from wavec.driver.fuzzing.reports import account, report_text, runnable_test
 from wavec.driver.fuzzing.targets import EXTENSIONS, TARGET_FLAGS, Subject, Target, targets_from
 from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideProgram
-from wavec.driver.run_flags import wave_size_of
 from wavec.driver.runtime import deep_recursion
-from wavec.driver.source_flags import FROM, SOURCE_FLAGS, input_from, source_words
 from wavec.driver.streams import STANDARD_STREAM, protect_inputs, read_bytes, write_output
 from wavec.run.dispatch import Dispatch, default_wave_size
 from wavec.run.pipeline.binding import bind_pipeline

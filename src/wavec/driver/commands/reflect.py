@@ -6,25 +6,18 @@ import json
 from typing import Final
 
 from wavec.driver import status
-from wavec.driver.flags import Arguments, Flag, FlagTable
+from wavec.driver.flags import OUTPUT_FILE, Arguments, FlagTable
+from wavec.driver.flags.source import FROM, SOURCE_FLAGS, compilation_from, input_from
 from wavec.driver.reflection import reflect
-from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from
-from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
+from wavec.driver.streams import STANDARD_STREAM, write_outputs
 
-FLAGS: Final = FlagTable(
-    "IN [FLAGS]",
-    [
-        Flag("-o --output", "FILE", "where to write; the default, `-`, is standard output"),
-        FROM,
-        *SOURCE_FLAGS,
-    ],
-)
+FLAGS: Final = FlagTable("IN [FLAGS]", [OUTPUT_FILE, FROM, *SOURCE_FLAGS])
 
 
 def run(arguments: Arguments) -> int:
     path = arguments.only_input()
+    compilation = compilation_from(arguments)
+    text = json.dumps(reflect(compilation.read(input_from(arguments, path))), indent=2) + "\n"
     output = arguments.value("-o", STANDARD_STREAM)
-    protect_inputs([path], [output])
-    module = compilation_from(arguments).read(input_from(arguments, path))
-    write_output(output, json.dumps(reflect(module), indent=2) + "\n")
+    write_outputs([(output, text)], [path, *compilation.dependencies])
     return status.DONE

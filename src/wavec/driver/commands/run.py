@@ -15,9 +15,9 @@ import numpy as np
 
 from wavec.driver import status
 from wavec.driver.flags import Arguments, Flag, FlagTable, parse_integer
-from wavec.driver.run_flags import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
+from wavec.driver.flags.running import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
+from wavec.driver.flags.source import FROM, SOURCE_FLAGS, compilation_from, input_from
 from wavec.driver.running import runner_for
-from wavec.driver.source_flags import FROM, SOURCE_FLAGS, compilation_from, input_from
 from wavec.driver.streams import read_bytes, write_output
 from wavec.ir.layout import BUFFER, ArrayType, ImageType, StructType, scalar_types
 from wavec.ir.module import COMPUTE, STORAGE, Module

@@ -86,11 +86,8 @@ def run(arguments: Arguments) -> int:
     compilation.text.entry_name = _entry_name(arguments, module)
     compilation.optimize(module)
     language = arguments.last_of("--hlsl", "--msl").lstrip("-") or "glsl"
-    if (
-        language == "glsl"
-        and has_wave_operations(module)
-        and not compilation.text.maximal_reconvergence
-    ):
+    is_unprotected = language == "glsl" and not compilation.text.maximal_reconvergence
+    if is_unprotected and has_wave_operations(module):
         remedy = "declaring maximal reconvergence in the input"
         warn_of_exit_paths(module.entry.body, compilation.diagnostics, remedy)
     write_output(output, compilation.write(module, FORMATS[language]))
@@ -126,10 +123,8 @@ def _entry_name(arguments: Arguments, module: Module) -> str:
     for flag, values in reversed(arguments.given):
         if flag == "--rename-entry-point":
             old, new, stage = values
-            if (old, _STAGES[parse_choice(flag, stage, _STAGES)]) == (
-                module.entry.name,
-                module.stage,
-            ):
+            stage = _STAGES[parse_choice(flag, stage, _STAGES)]
+            if old == module.entry.name and stage == module.stage:
                 if not (new.isascii() and new.isidentifier()):
                     raise UsageError(f"'{new}' cannot be the name of a function")
                 return new

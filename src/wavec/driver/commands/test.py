@@ -11,9 +11,9 @@ from typing import Final
 
 from wavec.driver import status
 from wavec.driver.flags import Arguments, Flag, FlagTable
+from wavec.driver.flags.running import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
 from wavec.driver.formats import format_named
 from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler
-from wavec.driver.run_flags import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
 from wavec.driver.streams import read_bytes
 from wavec.driver.testing import FAILED, PASSED, SKIPPED, Route, Verdict, run_test
 from wavec.driver.workers import local_workers, usable_cores

@@ -32,7 +32,8 @@ class Format:
 
     `magic` holds what a file of a binary format may start with. `for_vulkan` says how source text
     is read when this is the target; None leaves that to `-spirv`. Without `specializable`, the
-    format has no specialization constants, so they take their defaults.
+    format has no specialization constants, so they take their defaults. Only with `for_kernels`
+    may an entry point have parameters or results.
     """
 
     def __init__(
@@ -42,12 +43,16 @@ class Format:
         magic: tuple[bytes, ...] = (),
         for_vulkan: bool | None = None,
         specializable: bool = True,
+        for_kernels: bool = False,
+        readable: bool = True,
     ) -> None:
         self.name = name
         self.extensions = extensions.split()
         self.magic = magic
         self.for_vulkan = for_vulkan
         self.specializable = specializable
+        self.for_kernels = for_kernels
+        self.readable = readable
 
     def reader(self) -> Callable[[Input, Compilation], Module]:
         return self._function("read", "read")
@@ -55,8 +60,11 @@ class Format:
     def writer(self) -> Callable[[Module, Compilation], bytes | str]:
         return self._function("write", "write")
 
-    def preprocessor(self) -> Callable[[Input, Compilation], Preprocessed] | None:
-        return getattr(import_module(f"{__name__}.{self.name}"), "preprocess", None)
+    def preprocessor(self) -> Callable[[Input, Compilation], Preprocessed]:
+        return self._function("preprocess", "preprocess")
+
+    def has_macros(self) -> bool:
+        return hasattr(import_module(f"{__name__}.{self.name}"), "preprocess")
 
     def listing(self, data: bytes) -> str:
         text: str = self._function("listing", "disassemble")(data)
@@ -75,15 +83,17 @@ FORMATS: Final = {
     for row in (
         Format("hlsl", ".hlsl .hlsli .fx"),
         Format("glsl", ".glsl .comp .vert .frag", for_vulkan=True),
-        Format("msl", ".metal", for_vulkan=True),
+        Format("msl", ".metal", for_vulkan=True, readable=False),
         Format("spirv", ".spv", (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03"), for_vulkan=True),
         Format(
             "dxil", ".dxil .cso", (b"DXBC", b"BC\xc0\xde"), for_vulkan=False, specializable=False
         ),
-        Format("llvm", ".ll", specializable=False),
-        Format("amdgpu", ".s", specializable=False),
-        Format("hsaco", ".hsaco", (b"\x7fELF",), specializable=False),
-        Format("wir", ".wir"),
+        Format("llvm", ".ll", specializable=False, for_kernels=True),
+        Format("amdgpu", ".s", specializable=False, for_kernels=True),
+        Format(
+            "hsaco", ".hsaco", (b"\x7fELF",), specializable=False, for_kernels=True, readable=False
+        ),
+        Format("wir", ".wir", for_kernels=True),
     )
 }
 

@@ -11,9 +11,7 @@ from wavec.shading.preprocessor import Preprocessed
 def preprocess(file: Input, compilation: Compilation) -> Preprocessed:
     from wavec.shading.glsl.dialect import Dialect
 
-    text = Dialect(compilation.source, compilation.diagnostics).preprocess(file.source())
-    compilation.dependencies += text.files
-    return text
+    return Dialect(compilation.source, compilation.diagnostics).preprocess(file.source())
 
 
 def read(file: Input, compilation: Compilation) -> Module:

@@ -12,13 +12,10 @@ from wavec.shading.preprocessor import Preprocessed
 
 
 def preprocess(file: Input, compilation: Compilation) -> Preprocessed:
-    options, diagnostics = compilation.source, compilation.diagnostics
-    macros = predefined_macros(options)
-    text = compilation.step(
-        lambda: preprocessor.preprocess(file.source(), options, macros, diagnostics)
+    macros = predefined_macros(compilation.source)
+    return preprocessor.preprocess(
+        file.source(), compilation.source, macros, compilation.diagnostics
     )
-    compilation.dependencies += text.files
-    return text
 
 
 def read(file: Input, compilation: Compilation) -> Module:

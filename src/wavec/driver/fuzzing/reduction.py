@@ -58,12 +58,11 @@ def succeeds(command: OutsideProgram, subject: Subject) -> bool:
 
 def self_contained(subject: Subject, for_vulkan: bool | None) -> Subject:
     """With its includes in place, so that they shrink too and the result can be moved."""
-    from wavec.driver.formats.hlsl import preprocess
     from wavec.shading.preprocessor import render
 
     if subject.language != "hlsl" or "include" not in subject.text:
         return subject
-    result = preprocess(subject.file(), subject.compilation(for_vulkan))
+    result = subject.compilation(for_vulkan).preprocess(subject.file())
     if not result.files:
         return subject
     lines = render(result.tokens).splitlines(keepends=True)

@@ -9,10 +9,10 @@ from typing import Final
 
 from wavec.driver.compilation import LEVELS, Compilation
 from wavec.driver.flags import Arguments, Flag, parse_choice
+from wavec.driver.flags.source import DEFAULT_HLSL_VERSION, compilation_from, parse_source_flags
 from wavec.driver.formats import FORMATS, Input
 from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler, OutsideTool
 from wavec.driver.round_trip import quiet, read_back, written
-from wavec.driver.source_flags import DEFAULT_HLSL_VERSION, compilation_from, parse_source_flags
 from wavec.ir.module import Module
 from wavec.ir.validator import validate
 from wavec.passes.manager import PassObserver

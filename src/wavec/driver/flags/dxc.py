@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.driver.dxil_flags import DXIL_FLAGS
 from wavec.driver.flags import Flag, ignored, refused
-from wavec.driver.source_flags import SOURCE_FLAGS
+from wavec.driver.flags.dxil import DXIL_FLAGS
+from wavec.driver.flags.source import SOURCE_FLAGS
 
 _HONOURED: Final = [
     Flag("-Fo", "FILE", "write the binary"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final, TypeVar
 
 from wavec.driver import status
 from wavec.driver.compilation import Compilation
-from wavec.driver.flags import Arguments, Flag
+from wavec.driver.flags import Arguments, Flag, under
 from wavec.support.diagnostics import WARNING, Diagnostic, error_at
 
 if TYPE_CHECKING:
@@ -16,9 +16,12 @@ if TYPE_CHECKING:
 VERIFY: Final = Flag("--verify", "", "run the shader before and after each pass, and compare")
 PASS_FLAGS: Final = [
     VERIFY,
-    Flag("--print-after", "PASS", "print the IR after that pass, on standard error"),
-    Flag("--print-after-all", "", "print the IR after each pass"),
-    Flag("--time-passes", "", "print the time that each pass takes"),
+    *under(
+        "watching the optimizer",
+        Flag("--print-after", "PASS", "print the IR after that pass, on standard error"),
+        Flag("--print-after-all", "", "print the IR after each pass"),
+        Flag("--time-passes", "", "print the time that each pass takes"),
+    ),
 ]
 
 _Result = TypeVar("_Result")

@@ -1,6 +1,7 @@
 """One table-driven parser for the flags of every command and drop-in.
 
-argparse would cost more to import than a compile does, and cannot spell dxc's flags.
+argparse would cost more to import than a compile does, and cannot spell dxc's flags. The other
+modules here hold the groups of flags that commands share, and the drop-ins' long tables.
 """
 
 from __future__ import annotations
@@ -9,13 +10,14 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Final
 
-from wavec.driver.response_files import expand_response_files
+from wavec.driver.flags.response_files import expand_response_files
 from wavec.support.diagnostics import UsageError
 
 HONOURED: Final = "honoured"
 IGNORED: Final = "ignored"
 REFUSED: Final = "refused"
 
+_MAIN_HEADING: Final = "flags"
 _LONGEST_JOINABLE: Final = len("-Fre")
 _HELP_COLUMN: Final = 30
 _HELP_WIDTH: Final = 100
@@ -35,12 +37,31 @@ class Flag:
         self.values = values
         self.meaning = meaning
         self.treatment = treatment
+        self.heading = _MAIN_HEADING
         self.value_is_optional = values.startswith("[=")
         self.value_count = 0 if self.value_is_optional else len(values.split())
 
-    def synopsis(self) -> str:
+    def help(self) -> list[str]:
+        """Its spellings, and beside or under them its meaning."""
         gap = " " if self.value_count else ""
-        return ", ".join(self.names) + gap + self.values
+        head = f"  {', '.join(self.names)}{gap}{self.values}"
+        lines = _wrapped(self.meaning, " " * _HELP_COLUMN)
+        if len(head) + 2 > _HELP_COLUMN:
+            return [head, *lines]
+        return [head + lines[0][len(head) :], *lines[1:]]
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    from textwrap import wrap
+
+    return [indent + line for line in wrap(text, _HELP_WIDTH - len(indent), break_on_hyphens=False)]
+
+
+def under(heading: str, *flags: Flag) -> list[Flag]:
+    """Flags that `--help` lists together, after the command's own."""
+    for flag in flags:
+        flag.heading = heading
+    return list(flags)
 
 
 def ignored(names: str, values: str, reason: str) -> Flag:
@@ -55,6 +76,9 @@ def refused(names: str, values: str, reason: str) -> Flag:
 
 HELP: Final = Flag("--help -h -help -?", "", "print this help")
 VERSION: Final = Flag("--version", "", "print wavec's version")
+OUTPUT_FILE: Final = Flag(
+    "-o --output", "FILE", "where to write; the default, `-`, is standard output"
+)
 
 
 class Arguments:
@@ -163,23 +187,14 @@ class FlagTable:
         return arguments
 
     def help(self) -> str:
-        """A line or two for each honoured flag, then the names of the ignored ones."""
-        from textwrap import wrap
-
-        lines = []
+        """The honoured flags under their headings, then the names of the ignored ones."""
+        sections: dict[str, list[str]] = {_MAIN_HEADING: []}
         for flag in self.flags:
-            if flag.treatment != HONOURED:
-                continue
-            head = f"  {flag.synopsis()}  "
-            if len(head) > _HELP_COLUMN:
-                lines.append(head.rstrip())
-                head = ""
-            for line in wrap(flag.meaning, _HELP_WIDTH - _HELP_COLUMN, break_on_hyphens=False):
-                lines.append(head.ljust(_HELP_COLUMN) + line)
-                head = ""
+            if flag.treatment == HONOURED:
+                sections.setdefault(flag.heading, []).extend(flag.help())
         if names := " ".join(flag.name for flag in self.flags if flag.treatment == IGNORED):
-            lines += ["", *wrap(f"ignored: {names}", _HELP_WIDTH, break_on_hyphens=False)]
-        return "\n".join(lines)
+            sections["accepted and ignored"] = _wrapped(names, "  ")
+        return "\n\n".join("\n".join([f"{title}:", *lines]) for title, lines in sections.items())
 
     def _normalize(self, word: str) -> str:
         return word[1:] if self._any_dashes and word.startswith("--") else word

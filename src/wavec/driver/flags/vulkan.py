@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.driver.flags import Arguments, Flag, parse_choice, parse_integer
+from wavec.driver.flags import Arguments, Flag, parse_choice, parse_integer, under
 from wavec.shading.options import ALL_SPACES, LAYOUT_DX, LAYOUT_GL, LAYOUT_SCALAR, VulkanOptions
 from wavec.spirv.options import SpirvOptions
 from wavec.support.diagnostics import UsageError
@@ -25,7 +25,8 @@ _LAYOUTS: Final = {
 _SHIFTS: Final = {f"-fvk-{kind}-shift": kind for kind in "btsu"}
 _LARGEST_WORD: Final = 0xFFFFFFFF
 
-VULKAN_FLAGS: Final = [
+VULKAN_FLAGS: Final = under(
+    "Vulkan, as for dxc",
     Flag("-fspv-target-env", "ENV", f"{', '.join(_ENVIRONMENTS)}; the default is vulkan1.1"),
     Flag("-fvk-use-gl-layout", "", "lay buffers out by strict std140 and std430"),
     Flag("-fvk-use-dx-layout", "", "lay buffers out as Direct3D does"),
@@ -57,7 +58,7 @@ VULKAN_FLAGS: Final = [
     Flag("-fspv-preserve-bindings", "", "keep resources that nothing uses"),
     Flag("-fspv-preserve-interface", "", "keep stage inputs that nothing uses"),
     Flag("-fspv-max-id", "N", "fail if the module needs more ids"),
-]
+)
 
 
 def apply_vulkan_flags(arguments: Arguments, source: VulkanOptions, output: SpirvOptions) -> None:

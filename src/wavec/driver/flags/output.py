@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.driver.compilation import DEFAULT_LEVEL, LEVELS, Compilation
-from wavec.driver.dxil_flags import DXIL_FLAGS, apply_dxil_flags
 from wavec.driver.flags import Arguments, Flag
+from wavec.driver.flags.dxil import DXIL_FLAGS, apply_dxil_flags
 
 OUTPUT_FLAGS: Final = [
     Flag("-O", "LEVEL", f"optimize: 0 to 3, or s for size; the default is {DEFAULT_LEVEL}"),

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.driver.compilation import Compilation
-from wavec.driver.flags import Arguments, Flag, FlagTable
+from wavec.driver.flags import Arguments, Flag, FlagTable, under
+from wavec.driver.flags.vulkan import VULKAN_FLAGS, apply_vulkan_flags
 from wavec.driver.formats import FORMATS, Input, open_input
-from wavec.driver.vulkan_flags import VULKAN_FLAGS, apply_vulkan_flags
 from wavec.shading.options import HLSL_202X, SourceOptions
 from wavec.support.diagnostics import UsageError, error_at
 
@@ -28,9 +28,11 @@ _HLSL_VERSIONS: Final = {"2016": 2016, "2017": 2017, "2018": 2018, "2021": 2021,
 
 DEFAULT_HLSL_VERSION: Final = "2021"
 
-FROM: Final = Flag("--from", "FORMAT", f"the input's format: {', '.join(FORMATS)}")
+_READABLE: Final = [name for name, row in FORMATS.items() if row.readable]
+FROM: Final = Flag("--from", "FORMAT", f"the input's format: {', '.join(_READABLE)}")
 
-SOURCE_FLAGS: Final = [
+_LANGUAGE_FLAGS: Final = under(
+    "source text, as for dxc",
     Flag("-T", "PROFILE", "the stage (cs, vs or ps) and shader model (6_0 to 6_8), as in cs_6_6"),
     Flag("-E", "NAME", "the entry function"),
     Flag("-D", "NAME[=VALUE]", "define a macro"),
@@ -46,8 +48,8 @@ SOURCE_FLAGS: Final = [
     Flag("-WX -Werror", "", "treat warnings as errors"),
     Flag("-no-warnings -w", "", "print no warnings"),
     Flag("-spirv", "", "target Vulkan: its layouts, `[[vk::...]]` and `__spirv__`"),
-    *VULKAN_FLAGS,
-]
+)
+SOURCE_FLAGS: Final = [*_LANGUAGE_FLAGS, *VULKAN_FLAGS]
 
 _SOURCE_TABLE: Final = FlagTable("", SOURCE_FLAGS, slashes=True)
 
