@@ -93,10 +93,49 @@ def test_otherwise_an_inactive_lane_gives_the_old_value():
     assert run(kernel(in_odd_lanes(code), WHOLE_WAVE)) == [0, 0, 0, 1, 0, 3, 0, 5]
 
 
-def test_a_whole_wave_value_cannot_cross_a_phi():
-    code = "  %v = call i32 @llvm.amdgcn.set.inactive.i32(i32 %t, i32 0)"
-    with pytest.raises(CompileError, match=r"'phi' between set\.inactive and strict\.wwm"):
-        read(kernel(in_odd_lanes(code), WHOLE_WAVE))
+def whole(value):
+    return f"  %v = call i32 @llvm.amdgcn.strict.wwm.i32(i32 {value})"
+
+
+LANE = "  %lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)\n"
+SET = "  %set = call i32 @llvm.amdgcn.set.inactive.i32(i32 %t, i32 100)\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        (LANE + shifted("%m", "%lane", 1) + whole("%m"), [0, 2, 4, 6]),
+        (
+            LANE + SET.replace("100", "%lane") + shifted("%m", "%set", 1) + whole("%m"),
+            [0, 2, 4, 6],
+        ),
+        (
+            SET + shifted("%m", "%set", 1) + "%s = add i32 %m, %t\n" + whole("%s"),
+            [101, 103, 105, 107],
+        ),
+        (SET + shifted("%v", "%set", 1), [0, 0, 0, 0]),
+        ("%v = call i32 @llvm.amdgcn.ds.bpermute(i32 8, i32 7)", [0, 0, 0, 0]),
+        ("%m = call i32 @llvm.amdgcn.ds.bpermute(i32 8, i32 7)\n" + whole("%m"), [7, 7, 7, 7]),
+    ],
+    ids=["lane numbers", "varying filler", "own value", "no wwm", "permute", "whole permute"],
+)  # fmt: skip
+def test_inactive_lanes_take_part_exactly_under_wwm(code, expected):
+    assert run(kernel(in_odd_lanes(code), WHOLE_WAVE))[1::2] == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "code", "complaint"),
+    [
+        ("", shifted("%m", "%t", 1), "'workitem.id.x' of other lanes without set.inactive"),
+        ("", SET + "%s = add i32 %set, %t\n" + shifted("%m", "%s", 1), "without set.inactive"),
+        (SET, shifted("%m", "%set", 1), "'set.inactive' in another block"),
+        ("", "%m = call i32 @llvm.amdgcn.ballot.i32(i1 true)\n", "'ballot' is not"),
+        ("", SET + "%m = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %set)\n", "'readfirstlane'"),
+    ],
+)
+def test_what_needs_inactive_lanes_to_run_is_refused(before, code, complaint):
+    with pytest.raises(CompileError, match=f"under strict.wwm, .*{complaint}"):
+        read(kernel(before + in_odd_lanes(code + whole("%m")), WHOLE_WAVE))
 
 
 def test_unreachable_blocks_are_dropped_unread():
@@ -183,6 +222,58 @@ join:
     assert run(kernel(body, tables)) == [1, 1, 1, 1, 2, 10, 2, 10]
 
 
+@pytest.mark.parametrize(
+    "merge",
+    [
+        "%p = select i1 false, ptr addrspace(4) poison, ptr addrspace(4) @a",
+        "br i1 false, label %j, label %k\nk:\nbr label %j\n"
+        "j:\n%p = phi ptr addrspace(4) [ poison, %entry ], [ @a, %k ]",
+    ],
+    ids=["select", "phi"],
+)
+def test_a_pointer_may_be_merged_with_poison(merge):
+    body = merge + "\n%r = load i32, ptr addrspace(4) %p"
+    assert run(kernel(body, "@a = addrspace(4) constant i32 10")) == [10] * 8
+
+
+def test_a_pointer_before_its_variable_compares_lower():
+    body = """
+  %before = getelementptr i32, ptr addrspace(1) %out, i64 -2
+  %at = getelementptr i32, ptr addrspace(1) %before, i32 %t
+  %lower = icmp ult ptr addrspace(1) %at, %out
+  %r = zext i1 %lower to i32"""
+    assert run(kernel(body)) == [1, 1, 0, 0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "access",
+    [
+        "%r = load i32, ptr addrspace(4) %at, align 1",
+        """%copy = alloca i32, addrspace(5)
+        call void @llvm.memcpy.p5.p4.i32(ptr addrspace(5) align 4 %copy, ptr addrspace(4) %at,
+            i32 4, i1 false)
+        %r = load i32, ptr addrspace(5) %copy""",
+    ],
+    ids=["load", "memcpy"],
+)
+def test_an_access_may_start_between_a_variables_elements(access):
+    table = "@a = addrspace(4) constant [3 x i32] [i32 50462976, i32 117835012, i32 185207048]"
+    body = "%at = getelementptr i8, ptr addrspace(4) @a, i32 %t\n" + access
+    assert run(kernel(body, table)) == [0x03020100 + 0x01010101 * t for t in range(8)]
+
+
+def test_an_index_of_an_odd_width_is_signed():
+    body = """
+  %index = trunc i32 %t to i3
+  %middle = getelementptr i8, ptr addrspace(4) @a, i32 4
+  %at = getelementptr i8, ptr addrspace(4) %middle, i3 %index
+  %byte = load i8, ptr addrspace(4) %at
+  %r = zext i8 %byte to i32"""
+    assert (
+        bytes(run(kernel(body, '@a = addrspace(4) constant [8 x i8] c"abcdefgh"'))) == b"efghabcd"
+    )
+
+
 def test_typed_pointers():
     text = """
 define amdgpu_cs void @main(i32 addrspace(1)* inreg %out) "amdgpu-flat-work-group-size"="1,1" {
@@ -231,6 +322,10 @@ def computations():
         for opcode in ("add", "mul", "sub"):
             yield "", f"{narrow}%v = {opcode} i{bits} %x, %y\n%r = sext i{bits} %v to i32", INTEGERS
         yield "", f"{narrow}%v = icmp sgt i{bits} %x, %y\n%r = zext i1 %v to i32", INTEGERS
+    for name in ("add", "mul", "umin", "umax", "smin", "smax"):
+        bits = "%x = trunc i32 {a} to i2\n%bits = bitcast i2 %x to <2 x i1>\n"
+        code = f"%v = call i1 @llvm.vector.reduce.{name}.v2i1(<2 x i1> %bits)"
+        yield "", f"{bits}{code}\n%r = zext i1 %v to i32", ["0", "1", "2", "3"]
     for predicate in ("one", "ueq", "ogt", "uge", "ult", "ord", "uno"):
         yield "", f"%v = fcmp {predicate} float {{a}}, {{b}}\n%r = zext i1 %v to i32", FLOATS
     for name in ("fptosi.sat", "fptoui.sat"):
@@ -282,6 +377,17 @@ def test_instructions_and_intrinsics_give_what_llvm_folds_them_to(tool):
         ("br label %a\na:\n%r = phi i32 [ 0, %a ]", 12, "lacks a value"),
         ("%r = ptrtoint ptr addrspace(1) %out to i32", 10, "'ptrtoint' of a pointer"),
         ('%r = call i32 asm "v_mov_b32 $0, 1", "=v"()', 10, "inline assembly"),
+        ("%r = bitcast <8 x i4> zeroinitializer to i32", 10, "a vector of i4"),
+        (
+            "%x = call i24 @llvm.fptosi.sat.i24.f32(float 1.0e10)\n%r = sext i24 %x to i32",
+            10,
+            "to an i24",
+        ),
+        (
+            "%far = getelementptr i32, ptr addrspace(1) %out, i64 1073741824\n%r = add i32 0, 0",
+            10,
+            "an offset of 2 GiB or more from 'out'",
+        ),
         ("%x = add i128 1, 2\n%r = trunc i128 %x to i32", 10, "the type i128"),
     ],
 )
@@ -290,3 +396,8 @@ def test_what_cannot_be_read_is_refused_where_it_stands(body, line, complaint):
         read(kernel(body))
     assert complaint in str(caught.value)
     assert str(caught.value).startswith(f"test.ll:{line}:")
+
+
+def test_a_kernel_argument_in_a_groups_memory_is_not_taken_for_a_buffer():
+    with pytest.raises(CompileError, match="'%tile' points to a group's or a lane's own memory"):
+        read("define amdgpu_kernel void @k(ptr addrspace(3) %tile) { ret void }")

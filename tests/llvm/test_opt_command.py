@@ -126,16 +126,38 @@ def test_what_it_cannot_do_is_bad_usage(flags, complaint, cli, source):
     assert complaint in done.err
 
 
-def test_an_access_before_a_buffer_is_refused(cli, tmp_path):
-    source = tmp_path / "before.ll"
-    source.write_text(
-        """define amdgpu_kernel void @k(ptr addrspace(1) %p) {
-          %q = getelementptr i32, ptr addrspace(1) %p, i64 -1
-          store i32 0, ptr addrspace(1) %q
-          ret void
-        }"""
-    )
-    done = cli("opt", "-S", source)
-    assert done.status == 1
-    assert "before.ll:3:" in done.err
-    assert "before the start of 'p'" in done.err
+BEFORE = """
+define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {
+  %fixed = getelementptr i32, ptr addrspace(1) %p, i64 -1
+  store i32 1, ptr addrspace(1) %fixed
+  %moving = getelementptr i8, ptr addrspace(1) %p, i32 %n
+  store i8 2, ptr addrspace(1) %moving
+  ret void
+}"""
+
+
+@pytest.mark.parametrize("command", ["opt -O2 -S", "compile --to llvm"])
+def test_offsets_from_a_pointer_argument_stay_signed(command, cli, tmp_path):
+    (tmp_path / "before.ll").write_text(BEFORE)
+    text = cli(*command.split(), tmp_path / "before.ll").out
+    assert "getelementptr i8, ptr addrspace(1) %p, i32 -4" in text
+    assert "getelementptr i8, ptr addrspace(1) %p, i32 %n" in text
+
+
+@pytest.mark.parametrize(
+    ("body", "kept"),
+    [
+        ("%r = freeze i32 %x", "%r = freeze i32 %x"),
+        ("%r = atomicrmw add i32* %p, i32 %x seq_cst", "fence seq_cst"),
+        (
+            """%b = bitcast i32* %p to i8*
+            call void @llvm.memset.p0i8.i32(i8* align 2 %b, i8 1, i32 4, i1 false)
+            %r = add i32 %x, 1""",
+            "store i16 257",
+        ),
+    ],
+    ids=["freeze", "ordering", "alignment"],
+)
+def test_the_output_promises_no_more_than_the_input(body, kept, cli, tmp_path):
+    (tmp_path / "f.ll").write_text(f"define i32 @f(i32* %p, i32 %x) {{\n{body}\nret i32 %r\n}}")
+    assert kept in cli("opt", "-O2", "-S", tmp_path / "f.ll").out

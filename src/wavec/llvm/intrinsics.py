@@ -1,4 +1,4 @@
-"""The `llvm.*` intrinsics that are exactly one op of the IR."""
+"""The `llvm.*` intrinsics and the atomic operations that are exactly one op of the IR."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ INTRINSIC_OPS: Final = {
     "cosh": ops.COSH, "tanh": ops.TANH,
 }  # fmt: skip
 
-# `llvm.amdgcn.wave.reduce.*`, by the op that combines two lanes.
-WAVE_REDUCTIONS: Final = {
+# The operations of `atomicrmw` and of `llvm.amdgcn.wave.reduce.*`, as the op that combines.
+COMBINERS: Final = {
     "add": ops.ADD, "and": ops.AND, "or": ops.OR, "xor": ops.XOR, "min": ops.SMIN, "max": ops.SMAX,
     "umin": ops.UMIN, "umax": ops.UMAX, "fadd": ops.FADD, "fmin": ops.FMIN, "fmax": ops.FMAX,
 }  # fmt: skip

@@ -23,6 +23,12 @@ STRUCT: Final = 6
 FUNCTION: Final = 7
 TARGET: Final = 8  # target("name", members..., numbers...)
 
+# Address spaces. DXIL and AMDGPU agree on a group's; the others are AMDGPU's.
+DEVICE_SPACE: Final = 1
+GROUP_SPACE: Final = 3
+CONSTANT_SPACE: Final = 4
+STACK_SPACE: Final = 5
+
 
 class Type:
     """A type. Only the attributes that belong to its kind mean anything."""
@@ -315,6 +321,9 @@ class Module:
         self._words: dict[int, IntConstant] = {}
         self._scalars: dict[tuple[Type, int], Constant] = {}
         self._keywords: dict[tuple[Type, str], KeywordConstant] = {}
+
+    def is_dxil(self) -> bool:
+        return "dx.entryPoints" in self.named_metadata
 
     def integer_type(self, bits: int) -> Type:
         if bits not in self._integers:

@@ -79,7 +79,7 @@ class _Rewriter(AmdgcnWriter):
                 continue
             variable = bases.pop(0)
             base = self.addresses.get(variable) or self.memory.whole(variable)
-            pointer = self.offset_pointer(base, scalars.pop(0))
+            pointer = self.offset_pointer(base, scalars.pop(0), variable)
             same_space = pointer.type.size == argument.type.size
             opcode = "bitcast" if same_space else "addrspacecast"
             args.append(self.cast(opcode, pointer, argument.type))

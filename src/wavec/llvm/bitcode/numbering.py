@@ -29,9 +29,7 @@ class Numbering:
         self.metadata: dict[Value, int] = {}
         self.attachment_kinds: dict[str, int] = {}
         self._module = module
-        self._scalars: dict[
-            Type, list[Value]
-        ] = {}  # grouped, since a change of type costs a record
+        self._scalars: dict[Type, list[Value]] = {}  # grouped: a change of type costs a record
         self._compounds: list[Value] = []
         self._open_nodes: set[Value] = set()
         for variable in module.variables:

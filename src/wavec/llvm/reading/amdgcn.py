@@ -6,10 +6,10 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.builder import Builder
-from wavec.ir.nodes import Const, Value, constant, word
+from wavec.ir.nodes import Const, Value, const_bits, constant, word
 from wavec.ir.types import BOOL, I32, I64, VOID, Type
 from wavec.llvm.bitcode.codes import FIRST_INTEGER_PREDICATE
-from wavec.llvm.intrinsics import WAVE_REDUCTIONS
+from wavec.llvm.intrinsics import COMBINERS
 from wavec.llvm.model import FLOAT_PREDICATES, INTEGER_PREDICATES
 from wavec.llvm.reading import arithmetic
 from wavec.llvm.reading.program import Program
@@ -65,7 +65,11 @@ def read_lane_move(
         values, lane = args[1:], b.binary(ops.AND, b.binary_bits(ops.LSHR, args[0], 2), last_lane)
     if is_whole:
         return [wave.read_lane(value, lane) for value in values]
-    return [b.binary(ops.WAVE_READ_LANE, value, lane) for value in values]
+    theirs = [b.binary(ops.WAVE_READ_LANE, value, lane) for value in values]
+    if name == "readlane":
+        return theirs
+    active = wave.is_active(lane)
+    return [b.select(active, value, const_bits(value.type, 0)) for value in theirs]
 
 
 def _nullary(b: Builder, program: Program, name: str) -> Value | None:
@@ -110,7 +114,7 @@ def _count_below(b: Builder, mask: Value, first_lane: int) -> Value:
 def _binary(b: Builder, name: str, x: Value, y: Value) -> Value | None:
     if name == "mbcnt.lo" or name == "mbcnt.hi":
         return b.binary(ops.ADD, _count_below(b, x, 32 if name == "mbcnt.hi" else 0), y)
-    combiner = WAVE_REDUCTIONS.get(name.removeprefix("wave.reduce."))
+    combiner = COMBINERS.get(name.removeprefix("wave.reduce."))
     if combiner is not None and name.startswith("wave.reduce."):
         return b.unary(ops.WAVE_REDUCE.variants[combiner], x)
     if name == "mul.u24" or name == "mul.i24":

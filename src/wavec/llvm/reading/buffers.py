@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.nodes import Value, const_bits
+from wavec.ir.nodes import Value
 from wavec.llvm import model
 from wavec.llvm.model import Instruction
 from wavec.llvm.reading import memory
@@ -16,10 +16,7 @@ RESOURCE_SPACE: Final = 8
 
 _PREFIXES: Final = ("amdgcn.raw.buffer.", "amdgcn.raw.ptr.buffer.")
 _AFTER_RESOURCE: Final = 3  # two offsets and the cache policy
-_COMBINERS: Final = {
-    "add": ops.ADD, "sub": ops.ADD, "and": ops.AND, "or": ops.OR, "xor": ops.XOR, "umin": ops.UMIN,
-    "umax": ops.UMAX, "smin": ops.SMIN, "smax": ops.SMAX,
-}  # fmt: skip
+_AS_ATOMICRMW: Final = {"swap": "xchg", "smin": "min", "smax": "max"}
 
 
 def buffer_action(call: Instruction) -> str:
@@ -59,11 +56,8 @@ def read_buffer_access(reader: InstructionReader, call: Instruction) -> list[Val
         return []
     if action == "atomic.cmpswap" and len(data) == 2:
         return [memory.atomic(b, ops.ATOMIC_COMPARE_EXCHANGE, pointer, data[::-1])]
-    if action == "atomic.swap" and len(data) == 1:
-        return [memory.atomic(b, ops.ATOMIC_EXCHANGE, pointer, data)]
-    combiner = _COMBINERS.get(action.removeprefix("atomic."))
-    if combiner is None or len(data) != 1:
+    kind, _, operation = action.partition(".")
+    if kind != "atomic" or len(data) != 1:
         return None
-    if action == "atomic.sub":
-        data = [b.binary(ops.SUB, const_bits(data[0].type, 0), data[0])]
-    return [memory.atomic(b, ops.ATOMIC.variants[combiner], pointer, data)]
+    old = memory.read_modify_write(b, _AS_ATOMICRMW.get(operation, operation), pointer, data[0])
+    return None if old is None else [old]

@@ -16,9 +16,10 @@ from wavec.llvm import model
 from wavec.llvm.model import Instruction
 from wavec.llvm.reading import arithmetic, intrinsics, memory
 from wavec.llvm.reading.instructions import InstructionReader
-from wavec.llvm.reading.layout import element_of
+from wavec.llvm.reading.layout import element_of, has_odd_width
 from wavec.llvm.reading.memory import Pointer
 from wavec.llvm.reading.program import Instance, Program
+from wavec.llvm.reading.storage import block_grain, is_block_move
 from wavec.support.limits import MAX_OPS, MAX_UNROLL
 
 _WITHOUT_EFFECT: Final = (
@@ -26,6 +27,13 @@ _WITHOUT_EFFECT: Final = (
     "invariant.end", "lifetime.end",
 )  # fmt: skip
 _MOST_CELLS_FORGOTTEN: Final = 64
+_EVERY_BYTE: Final = 0x0101010101010101
+
+
+def _needs_stand_in(instruction: Instruction) -> bool:
+    if instruction.opcode == "load" or instruction.opcode == "store":
+        return "volatile" in instruction.flags or bool(instruction.detail.orderings)
+    return instruction.opcode == "freeze" and instruction.type.kind != model.POINTER
 
 
 class FunctionReader(InstructionReader):
@@ -77,7 +85,7 @@ class FunctionReader(InstructionReader):
                     successor.predecessors.append(made)
         self.b.ops = entry.ops
         self.b.location = source.location
-        self.begin_function(function)
+        self.begin_function(source, function)
         for made in order:
             self._read_block(sources[made], made, source)
         for made in order:
@@ -85,7 +93,7 @@ class FunctionReader(InstructionReader):
                 self._fill_phis(sources[made], made)
         structurize(entry, function)
 
-    def begin_function(self, function: Function) -> None:
+    def begin_function(self, source: model.Function, function: Function) -> None:
         """Called where the first op of a function goes."""
 
     def _link(self, block: model.Block, made: BasicBlock, function: model.Function) -> None:
@@ -166,8 +174,7 @@ class FunctionReader(InstructionReader):
         if phi.type.kind == model.POINTER:
             results = [Value(I32, phi.name)]
             first = self._incoming(phi).get(block.predecessors[0], phi)
-            pointer = self.pointers[phi] = self.pointer(first).at(results[0])
-            pointer.choices = self.choices_of(phi)
+            pointer = self.pointers[phi] = self.merged(phi, self.pointer(first), results[0])
             if pointer.choices:
                 pointer.chosen = Value(I32)
                 results.append(pointer.chosen)
@@ -196,7 +203,7 @@ class FunctionReader(InstructionReader):
                     values = [pointer.index(self.b)]
                     if self.pointers[phi].choices:
                         values.append(self.chosen(pointer))
-                    else:
+                    elif not self.program.is_nowhere(pointer.variable):
                         self.require_same_memory(self.pointers[phi], pointer)
                 elif incoming[source].type is phi.type:
                     values = self.scalars(incoming[source])
@@ -208,11 +215,9 @@ class FunctionReader(InstructionReader):
             start += count
 
     def read(self, instruction: Instruction) -> None:
-        """The IR has no flag that keeps a pass from merging or dropping an access, so one that
-        will be written back becomes a call of a stand-in."""
-        moves = instruction.opcode == "load" or instruction.opcode == "store"
-        special = "volatile" in instruction.flags or bool(instruction.detail.orderings)
-        if moves and special and not self.program.is_whole:
+        """The IR has no flag that keeps a pass from merging or dropping an access, and no
+        `freeze`. So where they will be written back, they become calls of stand-ins."""
+        if not self.program.is_whole and _needs_stand_in(instruction):
             self._call_function(instruction, self.program.stand_in(instruction))
         else:
             super().read(instruction)
@@ -270,9 +275,9 @@ class FunctionReader(InstructionReader):
             return True
         if stem == "lifetime.start" and operands:
             self._forget(operands[-1])
-        elif stem in ("memcpy", "memmove", "memset") and len(operands) > 2:
-            self._fill(stem, operands)
-        elif stem.startswith("vector.reduce."):
+        elif is_block_move(call):
+            self._fill(call, stem)
+        elif stem.startswith("vector.reduce.") and not has_odd_width(call.type):
             values = [value for operand in operands for value in self.scalars(operand)]
             self.define(call, [intrinsics.reduce_vector(self.b, stem, values)])
         elif operands and intrinsics.operand_count(stem) == len(operands):
@@ -287,6 +292,8 @@ class FunctionReader(InstructionReader):
         source = element_of(call.operands[0].type)
         if not types or not all(columns) or source.kind not in (model.INTEGER, model.FLOATING):
             raise self.error(f"'llvm.{stem}' is declared with the wrong type")
+        if has_odd_width(call.type) and element_of(call.type) is not source:
+            raise self.error(f"'llvm.{stem}' to an {element_of(call.type).name} is not supported")
         rows = [
             intrinsics.elementwise(self.b, stem, source, types[0], [c[i % len(c)] for c in columns])
             for i in range(len(columns[0]))
@@ -305,8 +312,8 @@ class FunctionReader(InstructionReader):
         if cell is not None and whole and count <= _MOST_CELLS_FORGOTTEN:
             memory.store(self.b, pointer, [Undef(cell) for _ in range(count)])
 
-    def _fill(self, stem: str, operands: list[model.Value]) -> None:
-        b = self.b
+    def _fill(self, call: Instruction, stem: str) -> None:
+        b, operands = self.b, call.operands
         target = self.pointer(operands[0])
         source = None if stem == "memset" else self.pointer(operands[1])
         length = self.scalar(operands[2])
@@ -326,13 +333,12 @@ class FunctionReader(InstructionReader):
         if not count:
             return
         if source is not None:
-            memory.store(b, target, memory.load(b, source, unit, 0, count))
+            values = memory.load(b, source, unit, block_grain(call, 1), count)
+            memory.store(b, target, values, block_grain(call, 0))
             return
         byte = self.scalar(operands[1])
         if isinstance(byte, Const):
-            value: Value = const_bits(
-                unit, int.from_bytes(bytes([byte.bits & 255]) * size, "little")
-            )
+            value: Value = const_bits(unit, (byte.bits & 0xFF) * (_EVERY_BYTE & unit.mask))
         else:
             value = arithmetic.join(b, [byte] * size, unit)
-        memory.store(b, target, [value] * count)
+        memory.store(b, target, [value] * count, block_grain(call, 0))

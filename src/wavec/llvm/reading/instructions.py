@@ -6,23 +6,19 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.builder import Builder
-from wavec.ir.module import Variable
+from wavec.ir.module import STORAGE, Variable
 from wavec.ir.nodes import PRECISE, Const, Op, Result, Undef, Value, const_bits, word
 from wavec.ir.types import INTEGERS, VOID
 from wavec.llvm import model
 from wavec.llvm.model import Instruction
 from wavec.llvm.reading import arithmetic, memory
-from wavec.llvm.reading.layout import element_of, scalar_type
+from wavec.llvm.reading.layout import element_of, has_odd_width, scalar_type
 from wavec.llvm.reading.memory import Pointer
 from wavec.llvm.reading.program import Program
 from wavec.llvm.reading.storage import roots_of
 from wavec.support.diagnostics import CompileError, error_at
 
-_ATOMIC_COMBINERS: Final = {
-    "add": ops.ADD, "sub": ops.ADD, "and": ops.AND, "or": ops.OR, "xor": ops.XOR, "min": ops.SMIN,
-    "max": ops.SMAX, "umin": ops.UMIN, "umax": ops.UMAX, "fadd": ops.FADD, "fsub": ops.FADD,
-    "fmin": ops.FMIN, "fmax": ops.FMAX,
-}  # fmt: skip
+_OFFSET_LIMIT: Final = 1 << 31
 _NARROW_SCOPES: Final = ("singlethread", "wavefront", "workgroup")
 
 
@@ -143,9 +139,13 @@ class InstructionReader:
         if opcode == "fneg":
             return [b.unary(ops.FNEG, x) for x in first]
         if opcode == "bitcast":
-            return arithmetic.regroup(
-                b, first, self.layout.scalar_types(instruction.type, b.location)
-            )
+            for type in (operands[0].type, instruction.type):
+                if type.kind == model.VECTOR and has_odd_width(type):
+                    raise self.error(
+                        f"a bitcast of a vector of {type.inner().name} is not supported"
+                    )
+            types = self.layout.scalar_types(instruction.type, b.location)
+            return arithmetic.regroup(b, first, types)
         if opcode in model.CAST_OPCODES:
             target = element_of(instruction.type)
             return [arithmetic.cast(b, opcode, source, target, x) for x in first]
@@ -211,9 +211,11 @@ class InstructionReader:
         elif opcode == "select":
             x, y = self.pointer(operands[1]), self.pointer(operands[2])
             condition = self.scalar(operands[0])
-            pointer = x.at(b.select(condition, x.index(b), y.index(b)))
-            if not x.same_memory(y):
-                pointer.choices = self.choices_of(instruction)
+            offset = b.select(condition, x.index(b), y.index(b))
+            if x.same_memory(y):
+                pointer = x.at(offset)
+            else:
+                pointer = self.merged(instruction, x, offset)
                 pointer.chosen = b.select(condition, self.chosen(x), self.chosen(y))
         elif opcode == "load" and self._is_table(self.pointer(operands[0])):
             table = self.pointer(operands[0])
@@ -227,16 +229,20 @@ class InstructionReader:
         """Whether it leads into the pointers to an array's resources."""
         return bool(pointer.variable.shape) and pointer.element is None
 
-    def choices_of(self, pointer: model.Value) -> dict[int, Variable]:
-        """The variables that it may lead into, unless there is only one."""
+    def merged(self, merge: Instruction, first: Pointer, offset: Value) -> Pointer:
+        """The pointer that a phi or a select gives, with its choices but not the one chosen."""
         variables: list[Variable] = []
-        for root in roots_of(pointer):
+        for root in roots_of(merge):
             if isinstance(root, Instruction) and root.opcode == "alloca":
                 variables.append(self.program.stack_variable(root))
             elif isinstance(root, model.GlobalVariable) or root in self.pointers:
                 variables.append(self.pointer(root).variable)
         choices = {self.program.number_of(variable): variable for variable in variables}
-        return choices if len(choices) > 1 else {}
+        pointer = first.at(offset)
+        pointer.choices = choices if len(choices) > 1 else {}
+        if variables and self.program.is_nowhere(first.variable):
+            pointer.variable = variables[0]
+        return pointer
 
     def chosen(self, pointer: Pointer) -> Value:
         if pointer.element is not None or pointer.is_counter:
@@ -256,7 +262,8 @@ class InstructionReader:
         b = self.b
         x, y = self.pointer(instruction.operands[0]), self.pointer(instruction.operands[1])
         self.require_same_memory(x, y)
-        return arithmetic.compare_integers(b, instruction.predicate, 32, x.index(b), y.index(b))
+        predicate = instruction.predicate.replace("u", "s")  # a lower address has a lower offset
+        return arithmetic.compare_integers(b, predicate, 32, x.index(b), y.index(b))
 
     def _address(self, instruction: Instruction) -> Pointer:
         at = self.b.location
@@ -264,6 +271,8 @@ class InstructionReader:
         type = instruction.source_type
         for position, operand in enumerate(instruction.operands[1:]):
             index = self.scalar(operand)
+            if has_odd_width(operand.type):
+                index = arithmetic.widened(self.b, index, element_of(operand.type).size, True)
             if position:
                 member = type.member(index.bits if isinstance(index, Const) else -1)
                 if member is None:
@@ -275,6 +284,10 @@ class InstructionReader:
                 type = member
             else:
                 pointer.advance(self.b, index, self.layout.shape(type, at).size)
+        farthest = max([abs(pointer.offset), *[scale for _, scale in pointer.terms]])
+        if farthest >= _OFFSET_LIMIT and pointer.variable.space == STORAGE:
+            name = pointer.variable.name
+            raise self.error(f"an offset of 2 GiB or more from '{name}' is not supported")
         return pointer
 
     def _runs(self, type: model.Type) -> list[tuple[int, model.Type, int]]:
@@ -315,7 +328,7 @@ class InstructionReader:
     def _order(self, access: Instruction, orderings: tuple[str, ...]) -> None:
         """The IR's atomics are relaxed, so an ordering is a fence. DXIL's say `seq_cst` in vain."""
         stated = access.detail.orderings
-        if stated and stated[0] in orderings and not self.program.source.typed_pointers:
+        if stated and stated[0] in orderings and not self.program.source.is_dxil():
             self._fence(access)
 
     def _fence(self, instruction: Instruction) -> None:
@@ -331,16 +344,10 @@ class InstructionReader:
         if instruction.opcode == "cmpxchg":
             old = memory.atomic(b, ops.ATOMIC_COMPARE_EXCHANGE, pointer, values)
             results = [old, b.compare(ops.EQ, old, values[0])]
-        elif operation == "xchg":
-            results = [memory.atomic(b, ops.ATOMIC_EXCHANGE, pointer, values)]
-        elif operation in _ATOMIC_COMBINERS:
-            if operation == "sub":
-                values = [b.binary(ops.SUB, const_bits(values[0].type, 0), values[0])]
-            elif operation == "fsub":
-                values = [b.unary(ops.FNEG, values[0])]
-            info = ops.ATOMIC.variants[_ATOMIC_COMBINERS[operation]]
-            results = [memory.atomic(b, info, pointer, values)]
         else:
-            raise self.error(f"'atomicrmw {operation}' is not supported")
+            result = memory.read_modify_write(b, operation, pointer, values[0])
+            if result is None:
+                raise self.error(f"'atomicrmw {operation}' is not supported")
+            results = [result]
         self._order(instruction, ("acquire", "acq_rel", "seq_cst"))
         return results

@@ -37,6 +37,10 @@ _REDUCTIONS: Final = {
     "smax": ops.SMAX, "umin": ops.UMIN, "umax": ops.UMAX, "fadd": ops.FADD, "fmul": ops.FMUL,
     "fmin": ops.FMIN, "fmax": ops.FMAX,
 }  # fmt: skip
+_OF_BOOLEANS: Final = {  # as a signed number, true is -1
+    ops.ADD: ops.XOR, ops.MUL: ops.AND, ops.UMIN: ops.AND, ops.UMAX: ops.OR, ops.SMIN: ops.OR,
+    ops.SMAX: ops.AND,
+}  # fmt: skip
 _EXPONENT_BITS: Final = {16: 5, 32: 8, 64: 11}
 
 
@@ -60,6 +64,8 @@ def reduce_vector(b: Builder, stem: str, values: list[Value]) -> Value:
     info = _REDUCTIONS.get(stem.removeprefix("vector.reduce."))
     if info is None or not values:
         raise error_at(b.location, f"the intrinsic 'llvm.{stem}' is not supported")
+    if values[0].type is BOOL:
+        info = _OF_BOOLEANS.get(info, info)
     total = values[0]
     for value in values[1:]:
         total = b.binary(info, total, value)

@@ -27,6 +27,12 @@ def scalar_type(type: model.Type, at: Location | None) -> types.Type:
     raise error_at(at, f"{_KIND_NAMES.get(type.kind, f'the type {type.name}')} is not supported")
 
 
+def has_odd_width(type: model.Type) -> bool:
+    """Whether it is an integer, or a vector of them, that is held in a wider one."""
+    scalar = element_of(type)
+    return scalar.kind == model.INTEGER and scalar.size not in types.INTEGERS
+
+
 def element_of(type: model.Type) -> model.Type:
     return type.inner() if type.kind == model.VECTOR else type
 
@@ -48,7 +54,7 @@ class Layout:
         self._alignments: dict[str, int] = {}
         if not (module.triple or module.data_layout):
             self._alignments["i64"] = 4
-        if not module.typed_pointers:  # DXIL never computes with bytes, so its padding is moot
+        if not module.is_dxil():  # DXIL never computes with bytes, so its padding is moot
             for entry in module.data_layout.split("-"):
                 fields = entry.split(":")
                 if len(fields) > 1 and fields[1].isdecimal() and len(fields[1]) < 6:

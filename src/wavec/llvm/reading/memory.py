@@ -1,7 +1,7 @@
 """Pointers, and accesses through them.
 
-A pointer is a variable and a byte offset. A buffer is raw memory. Any other variable is an array
-of cells, as wide as its narrowest access, and a wider access takes several.
+A pointer is a variable and a signed 32-bit byte offset. A buffer is raw memory. Any other
+variable is an array of cells, as wide as its narrowest access, and a wider access takes several.
 """
 
 from __future__ import annotations
@@ -12,9 +12,10 @@ from wavec.ir import ops
 from wavec.ir.builder import Builder
 from wavec.ir.layout import BOOLEAN, FLOAT, UNSIGNED, ArrayType, ScalarType
 from wavec.ir.module import Variable
-from wavec.ir.nodes import NON_UNIFORM, Const, Op, Value, word
+from wavec.ir.nodes import NON_UNIFORM, Const, Op, Value, const_bits, word
 from wavec.ir.ssa import SsaBuilder
 from wavec.ir.types import BOOL, I8, I32, INTEGERS, REF, Type
+from wavec.llvm.intrinsics import COMBINERS
 from wavec.llvm.reading.arithmetic import join, reinterpret, split
 from wavec.support.diagnostics import error_at
 
@@ -75,9 +76,6 @@ class Pointer:
 
     def index(self, b: Builder, unit: int = 1) -> Value:
         """The offset, counted in units of so many bytes."""
-        if self.offset < 0 and not self.terms:
-            message = f"an access before the start of '{self.variable.name}' is not supported"
-            raise error_at(b.location, message)
         exact = all(scale % unit == 0 for _, scale in self.terms) and self.offset % unit == 0
         if not exact:
             if not self.terms:
@@ -194,6 +192,18 @@ def _store(b: Builder, pointer: Pointer, values: list[Value], alignment: int) ->
     for index, part in enumerate(parts):
         b.store(ref_of(b, pointer), path_of(b, pointer.moved(index * step)), [part])
     return []
+
+
+def read_modify_write(b: Builder, operation: str, pointer: Pointer, value: Value) -> Value | None:
+    """The old value, for an operation as `atomicrmw` names it; None if there is no such op."""
+    if operation == "xchg":
+        return atomic(b, ops.ATOMIC_EXCHANGE, pointer, [value])
+    if operation == "sub":
+        operation, value = "add", b.binary(ops.SUB, const_bits(value.type, 0), value)
+    elif operation == "fsub":
+        operation, value = "fadd", b.unary(ops.FNEG, value)
+    combiner = COMBINERS.get(operation)
+    return None if combiner is None else atomic(b, ops.ATOMIC.variants[combiner], pointer, [value])
 
 
 def atomic(b: Builder, info: ops.OpInfo, pointer: Pointer, operands: list[Value]) -> Value:

@@ -17,7 +17,7 @@ from wavec.llvm.reading.function import FunctionReader
 from wavec.llvm.reading.memory import Pointer
 from wavec.llvm.reading.program import Program
 from wavec.llvm.reading.storage import Storage
-from wavec.llvm.reading.whole_wave import WholeWave
+from wavec.llvm.reading.whole_wave import WholeWave, whole_wave_reads
 from wavec.support.diagnostics import error_at
 from wavec.support.source import RecordedLocation
 
@@ -92,9 +92,11 @@ class _Reader(FunctionReader):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self.wave = WholeWave(self.b)
+        self.whole_reads: set[model.Value] = set()
 
-    def begin_function(self, function: Function) -> None:
+    def begin_function(self, source: model.Function, function: Function) -> None:
         program = self.program
+        self.whole_reads = whole_wave_reads(source)
         if function is not program.module.entry:
             return
         recorded = recorded_arguments(program.entry) if program.is_whole else None
@@ -106,13 +108,20 @@ class _Reader(FunctionReader):
             if recorded is not None and recorded[position].role != arguments.PARAMETER:
                 self._define_recorded(argument, recorded[position])
             elif argument.type.kind == model.POINTER or argument in resources:
-                variable = program.add_buffer(argument.name or f"arg{position}", position, at)
-                program.variables[argument] = variable
-                self.pointers[argument] = Pointer(variable)
+                self._define_buffer(argument, position, argument not in resources)
             else:
                 params = program.parameters(argument, at)
                 function.params += params
                 self.values[argument] = list(params)
+
+    def _define_buffer(self, argument: model.Argument, position: int, is_address: bool) -> None:
+        program, name = self.program, argument.name or f"arg{position}"
+        is_local = argument.type.size in (model.GROUP_SPACE, model.STACK_SPACE)
+        if program.is_whole and is_address and is_local:
+            raise self.error(f"the argument '%{name}' points to a group's or a lane's own memory")
+        variable = program.add_buffer(name, position, is_address, program.entry.location)
+        program.variables[argument] = variable
+        self.pointers[argument] = Pointer(variable)
 
     def _define_recorded(self, argument: model.Argument, meaning: arguments.Argument) -> None:
         program, b = self.program, self.b
@@ -139,7 +148,7 @@ class _Reader(FunctionReader):
         elif all(value.type.kind != model.POINTER for value in [call, *call.operands]):
             args = [value for operand in call.operands for value in self.scalars(operand)]
             types = self.layout.scalar_types(call.type, self.b.location)
-            is_whole = call in self.program.storage.whole_wave
+            is_whole = call in self.whole_reads
             results = amdgcn.read_lane_move(self.wave, stem, args, is_whole)
             if results is None:
                 results = amdgcn.read_intrinsic(self.b, self.program, stem, types, args)

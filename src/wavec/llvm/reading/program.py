@@ -11,6 +11,7 @@ from wavec.ir.module import (
     CONSTANT,
     GROUP,
     INPUT,
+    INTERIOR,
     PRIVATE,
     STORAGE,
     WRITABLE,
@@ -27,7 +28,6 @@ from wavec.support.diagnostics import error_at
 from wavec.support.limits import MAX_FUNCTIONS
 from wavec.support.source import Location
 
-GROUP_ADDRESS_SPACE: Final = 3
 _BUILTIN_SCALARS: Final = {"i32": types.I32, "f32": types.F32, "bool": types.BOOL}
 
 
@@ -77,9 +77,10 @@ class Program:
     def number_of(self, variable: Variable) -> int:
         return self._numbers.setdefault(variable, len(self._numbers))
 
-    def add_buffer(self, name: str, index: int, at: Location | None) -> Variable:
+    def add_buffer(self, name: str, index: int, is_address: bool, at: Location | None) -> Variable:
+        """With `is_address`, it is given by a plain pointer and not by a resource."""
         variable = self.add(Variable(name, STORAGE, RawType(), at))
-        variable.traits = WRITABLE
+        variable.traits = WRITABLE | INTERIOR if is_address else WRITABLE
         variable.binding = Binding(0, index)
         variable.register = Binding(0, index)
         return variable
@@ -89,6 +90,9 @@ class Program:
         if self._nowhere is None:
             self._nowhere = self.add(Variable("nowhere", GROUP, RawType(64), self.entry.location))
         return self._nowhere
+
+    def is_nowhere(self, variable: Variable) -> bool:
+        return variable is self._nowhere
 
     def builtin(self, name: str) -> Variable:
         """The input for a builtin that is a scalar or a vector."""
@@ -119,7 +123,7 @@ class Program:
             space = self._space_of(source, at)
             if space == STORAGE:
                 index = len(self.entry.arguments) + self.source.variables.index(source)
-                self.variables[source] = self.add_buffer(source.name, index, at)
+                self.variables[source] = self.add_buffer(source.name, index, True, at)
             else:
                 variable = self.storage.declare(source, source.value_type, 1, space, at)
                 self.variables[source] = self.add(variable)
@@ -130,9 +134,9 @@ class Program:
             return CONSTANT
         if not self.is_whole:
             return STORAGE
-        if source.type.size == GROUP_ADDRESS_SPACE:
+        if source.type.size == model.GROUP_SPACE:
             return GROUP
-        if self.source.typed_pointers and not source.type.size:
+        if self.source.is_dxil() and not source.type.size:
             return PRIVATE
         if source.initializer is None:
             return STORAGE
@@ -143,7 +147,7 @@ class Program:
     def stand_in(self, access: model.Instruction) -> model.Function:
         """A declaration, in no module, that takes and gives what the instruction does."""
         signature = self.source.function_type(access.type, [x.type for x in access.operands])
-        name = f"volatile or atomic {access.opcode}"
+        name = "freeze" if access.opcode == "freeze" else f"volatile or atomic {access.opcode}"
         function = model.Function(self.source.pointer_type(signature), name, signature)
         function.location = access.location
         self.stand_ins[function] = access

@@ -10,14 +10,33 @@ from wavec.ir.nodes import Value, const_bits
 from wavec.ir.types import BOOL, I32, INTEGERS, Type
 from wavec.llvm import model
 from wavec.llvm.model import Instruction
+from wavec.llvm.reading.intrinsics import stem_of
 from wavec.llvm.reading.layout import Layout, element_of
 from wavec.llvm.reading.memory import plain_scalar, size_of
-from wavec.llvm.reading.whole_wave import whole_wave_values
 from wavec.support.diagnostics import error_at
 from wavec.support.limits import MAX_VALUE_SCALARS
 from wavec.support.source import Location
 
 _FORWARDS_POINTER: Final = ("getelementptr", "bitcast", "addrspacecast", "freeze")
+_BLOCK_MOVES: Final = ("memcpy", "memmove", "memset")
+_WIDEST_CELL: Final = 8  # in bytes
+
+
+def is_block_move(call: Instruction) -> bool:
+    name = "" if call.callee is None else call.callee.name
+    return name.startswith("llvm.mem") and stem_of(name) in _BLOCK_MOVES and len(call.operands) > 2
+
+
+def block_grain(move: Instruction, position: int) -> int:
+    """The widest access, in bytes, that both the length and this pointer's alignment allow."""
+    alignment = 1
+    for attribute in move.detail.attributes.parameters.get(position, ()):
+        words = attribute.split()
+        if len(words) == 2 and words[0] == "align" and words[1].isdecimal():
+            alignment = int(words[1][:10])
+    length = move.operands[2]
+    bits = alignment | _WIDEST_CELL | (length.value if isinstance(length, model.IntConstant) else 1)
+    return bits & -bits
 
 
 def _sources(pointer: model.Value) -> list[model.Value]:
@@ -51,9 +70,9 @@ class Storage:
     def __init__(self, module: model.Module) -> None:
         self.module = module
         self.layout = Layout(module)
-        self.whole_wave = whole_wave_values(module)
         self._accessed: dict[model.Value, list[model.Type]] = {}
         self._atomic: dict[model.Value, list[model.Type]] = {}
+        self._grains: dict[model.Value, list[model.Type]] = {}  # integers as wide as alignments
         self._passed: dict[model.Value, list[model.Value]] = {}  # to each argument, by callers
         instructions = [
             instruction
@@ -70,12 +89,23 @@ class Storage:
             opcode, operands = access.opcode, access.operands
             if opcode == "load":
                 self._note(self._accessed, operands[0], access.type)
+                self._note_grain(operands[0], access.detail.align)
             elif opcode == "store":
                 self._note(self._accessed, operands[1], operands[0].type)
+                self._note_grain(operands[1], access.detail.align)
+            elif is_block_move(access):
+                self._note_grain(operands[0], block_grain(access, 0))
+                self._note_grain(operands[1], block_grain(access, 1))
             elif opcode == "atomicrmw" or opcode == "cmpxchg":
                 self._note(self._accessed, operands[0], operands[1].type)
                 if access.predicate != "xchg":
                     self._note(self._atomic, operands[0], operands[1].type)
+
+    def _note_grain(self, pointer: model.Value, alignment: int) -> None:
+        """An access may start at any multiple of its alignment, so no cell can be wider. DXIL's
+        alignments say nothing: it only indexes arrays."""
+        if alignment in (1, 2, 4) and not self.module.is_dxil():
+            self._note(self._grains, pointer, self.module.integer_type(8 * alignment))
 
     def _note(
         self, table: dict[model.Value, list[model.Type]], pointer: model.Value, type: model.Type
@@ -94,6 +124,9 @@ class Storage:
         """The variable for `count` values of `type` at `base`."""
         size = self.layout.shape(type, at).size * count
         cell = self._cell(base, type, size, at)
+        for grain in self._grains.get(base, []):
+            if grain.size < cell.bits:
+                cell = INTEGERS[grain.size]
         length = max(1, -(-size // size_of(cell)))
         if length > MAX_VALUE_SCALARS:
             raise error_at(at, f"'{base.name}' exceeds the limit of {MAX_VALUE_SCALARS} scalars")

@@ -1,7 +1,8 @@
-"""AMDGPU's reads across lanes, where `set.inactive` may have given inactive lanes a value.
+"""AMDGPU's reads across lanes, in whole-wave mode and out of it.
 
-The IR has no inactive lane that computes. But between `set.inactive` and `strict.wwm` there is only
-arithmetic, so a lane that wants another lane's value can compute it itself.
+What leads to a `strict.wwm` runs in inactive lanes too, and the IR has no inactive lane that
+computes. So a lane that wants another's value computes it itself. That is possible where the value
+is arithmetic on `set.inactive`, lane numbers and uniform values. The rest is refused.
 """
 
 from __future__ import annotations
@@ -10,56 +11,105 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.builder import Builder
-from wavec.ir.nodes import TRUE, Const, Op, Result, Undef, Value, const_bits, word
+from wavec.ir.nodes import TRUE, Const, Op, Value, const_bits, word
 from wavec.ir.types import I32
 from wavec.ir.wave_formulas import ballot_bit, own_lane
 from wavec.llvm import model
+from wavec.llvm.model import Instruction
 from wavec.llvm.reading.intrinsics import operand_count, stem_of
-from wavec.support.diagnostics import error_at
+from wavec.support.diagnostics import CompileError, error_at
 from wavec.support.limits import MAX_NESTING, MAX_OPS
 
 ENDS: Final = ("strict.wwm", "wwm")
 _READS: Final = ("readlane", "ds.bpermute", "update.dpp")
-_LANE_MOVES: Final = (*_READS, "set.inactive", "writelane")
-_STEPS: Final = ("select", "icmp", "fcmp", "fneg", "freeze")
+_STEPS: Final = (
+    "select", "icmp", "fcmp", "fneg", "freeze", "extractelement", "insertelement", "shufflevector",
+    "extractvalue", "insertvalue",
+)  # fmt: skip
+_SAME_IF_INACTIVE: Final = (
+    "mbcnt.lo", "mbcnt.hi", "writelane", "wavefrontsize", "workgroup.id.x", "workgroup.id.y",
+    "workgroup.id.z", "ubfe", "sbfe", "mul.u24", "mul.i24", "fmed3",
+)  # fmt: skip
+_OF_ACTIVE_LANES: Final = ("ballot", "readfirstlane", "icmp", "fcmp", "wave.reduce.")
 _ROW: Final = 16
 
 
-def _intrinsic(instruction: model.Instruction) -> str:
+def _intrinsic(instruction: Instruction) -> str:
     callee = instruction.callee
     if callee is None or not callee.name.startswith("llvm."):
         return ""
     return stem_of(callee.name).removeprefix("amdgcn.")
 
 
-def whole_wave_values(source: model.Module) -> set[model.Value]:
-    """The instructions whose value in an inactive lane comes from `set.inactive`."""
-    whole: set[model.Value] = set()
-    if not any(".set.inactive" in function.name for function in source.functions):
-        return whole
-    users: dict[model.Value, list[model.Instruction]] = {}
-    pending: list[model.Instruction] = []
-    for function in source.functions:
-        for block in function.blocks:
-            for instruction in block.instructions:
-                for operand in instruction.operands:
-                    users.setdefault(operand, []).append(instruction)
-                if _intrinsic(instruction) == "set.inactive":
-                    pending.append(instruction)
+def _refusal(instruction: Instruction, what: str) -> CompileError:
+    return error_at(instruction.location, f"under strict.wwm, {what} is not supported")
+
+
+def _whole_operands(instruction: Instruction) -> list[model.Value]:
+    """Those that are computed in inactive lanes if the instruction is."""
+    operands = instruction.operands
+    return operands[1:] if _intrinsic(instruction) == "set.inactive" else operands
+
+
+def whole_wave_reads(function: model.Function) -> set[model.Value]:
+    """The reads of other lanes that run in whole-wave mode."""
+    homes = {each: block for block in function.blocks for each in block.instructions}
+    pending = [value for each in homes if _intrinsic(each) in ENDS for value in each.operands]
+    seen: set[model.Value] = set()
+    reads: list[Instruction] = []
     while pending:
-        instruction = pending.pop()
-        name, opcode = _intrinsic(instruction), instruction.opcode
-        if instruction in whole or name in ENDS:
+        value = pending.pop()
+        if not isinstance(value, Instruction) or value in seen:
             continue
-        computes = (
-            opcode in model.BINARY_OPCODES or opcode in model.CAST_OPCODES or opcode in _STEPS
-        )
-        if not (computes or operand_count(name) or name in _LANE_MOVES):
-            message = f"'{name or opcode}' between set.inactive and strict.wwm is not supported"
-            raise error_at(instruction.location, message)
-        whole.add(instruction)
-        pending += users.get(instruction, [])
-    return whole
+        seen.add(value)
+        name, callee = _intrinsic(value), value.callee
+        if name.startswith(_OF_ACTIVE_LANES):
+            raise _refusal(value, f"'{name}'")
+        if isinstance(callee, model.Function) and not name:
+            raise _refusal(value, f"a call of '@{callee.name}'")
+        if name in _READS:
+            reads.append(value)
+        if name not in ENDS:
+            pending += _whole_operands(value)
+    checked: set[tuple[model.Value, model.Block]] = set()
+    for read in reads:
+        _check_source(read, function, homes, checked)
+    return set(reads)
+
+
+def _check_source(
+    read: Instruction,
+    function: model.Function,
+    homes: dict[Instruction, model.Block],
+    checked: set[tuple[model.Value, model.Block]],
+) -> None:
+    """Refuse the read unless what it reads can be computed for an inactive lane."""
+    position = 0 if _intrinsic(read) == "readlane" else 1
+    pending, block = read.operands[position : position + 1], homes[read]
+    while pending:
+        value = pending.pop()
+        if (value, block) in checked:
+            continue
+        checked.add((value, block))
+        if isinstance(value, model.Argument) and not _is_uniform(value, function):
+            raise _refusal(read, f"reading '%{value.name}' of other lanes without set.inactive")
+        if not isinstance(value, Instruction):
+            continue
+        name, opcode = _intrinsic(value), value.opcode
+        computes = opcode in model.BINARY_OPCODES or opcode in model.CAST_OPCODES
+        if name == "set.inactive" or name in _READS:
+            if homes[value] is not block:  # where other lanes may be active
+                raise _refusal(read, f"reading the result of a '{name}' in another block")
+        elif not (computes or opcode in _STEPS or operand_count(name) or name in _SAME_IF_INACTIVE):
+            raise _refusal(
+                read, f"reading a '{name or opcode}' of other lanes without set.inactive"
+            )
+        pending += _whole_operands(value)
+
+
+def _is_uniform(argument: model.Argument, function: model.Function) -> bool:
+    attributes = function.attributes.parameters.get(function.arguments.index(argument), ())
+    return function.convention == "amdgpu_kernel" or "inreg" in attributes
 
 
 class WholeWave:
@@ -73,32 +123,32 @@ class WholeWave:
         return marked
 
     def read_lane(self, value: Value, lane: Value) -> Value:
-        return self._at(value, lane, self._is_active(lane), {}, 0)
+        return self._at(value, lane, self.is_active(lane), {}, 0)
 
-    def _is_active(self, lane: Value) -> Value:
+    def is_active(self, lane: Value) -> Value:
         return ballot_bit(self.b, self.b.multi(ops.WAVE_BALLOT, I32, 4, [TRUE]), lane)
 
     def _at(
         self, value: Value, lane: Value, active: Value, known: dict[Value, Value], depth: int
     ) -> Value:
+        """What `lane` has for a value. Any that is not an op is uniform, as was checked."""
         b = self.b
-        if value in known or isinstance(value, (Const, Undef)):
+        if value in known or not isinstance(value, Op):
             return known.get(value, value)
         if depth > MAX_NESTING or b.op_count > MAX_OPS:
             raise error_at(b.location, "the computation under strict.wwm is too large")
-        source = value.op if isinstance(value, Result) else value
-        result = value
-        if isinstance(value, Op) and value.info is ops.LANE_INDEX:
+        result: Value = value
+        if value in self.fillers:
+            filler = self._at(self.fillers[value], lane, active, known, depth + 1)
+            result = b.select(active, b.binary(ops.WAVE_READ_LANE, value, lane), filler)
+        elif value.info is ops.LANE_INDEX:
             result = lane
-        elif isinstance(value, Op) and value.info is ops.WAVE_READ_LANE:
+        elif value.info is ops.WAVE_READ_LANE:
             other = self._at(value.args[1], lane, active, known, depth + 1)
             result = b.binary(ops.WAVE_READ_LANE, value.args[0], other)
-        elif isinstance(value, Op) and value.info.evaluate and value not in self.fillers:
+        elif value.info.evaluate is not None:
             args = [self._at(arg, lane, active, known, depth + 1) for arg in value.args]
             result = b.op(value.info, value.type, args)
-        elif not (isinstance(source, Op) and source.info.flags & ops.UNIFORM):
-            theirs = b.binary(ops.WAVE_READ_LANE, value, lane)
-            result = b.select(active, theirs, self.fillers.get(value, value))
         known[value] = result
         return result
 
@@ -115,7 +165,7 @@ class WholeWave:
             moved = self.read_lane(value, source)
         else:
             moved = b.binary(ops.WAVE_READ_LANE, value, source)
-            valid = b.binary(ops.AND, valid, self._is_active(source))
+            valid = b.binary(ops.AND, valid, self.is_active(source))
         moved = b.select(valid, moved, const_bits(value.type, 0) if numbers[3] else old)
         for mask, shift in ((numbers[1], 4), (numbers[2], 2)):  # of rows, then of banks
             if mask != 0xF:

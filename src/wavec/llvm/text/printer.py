@@ -194,7 +194,7 @@ class Printer:
             for instruction in block.instructions:
                 if instruction.type is not model.VOID:
                     values.append(instruction)
-                elif instruction.opcode != "phi":
+                else:
                     for target in instruction.targets:
                         predecessors.setdefault(target, []).append(block)
         self._name(values, "%")

@@ -15,7 +15,7 @@ from wavec.ir.module import INPUT, Module, Variable
 from wavec.ir.nodes import Const, Function, Op
 from wavec.ir.types import I32
 from wavec.llvm import model
-from wavec.llvm.intrinsics import WAVE_REDUCTIONS
+from wavec.llvm.intrinsics import COMBINERS
 from wavec.llvm.model import Instruction
 from wavec.llvm.writing.current import EXPANSIONS, CurrentWriter
 from wavec.llvm.writing.instructions import TYPES
@@ -25,7 +25,7 @@ from wavec.support.diagnostics import error_at
 
 # LLVM 22 folds a reduction of a constant to that constant, which is wrong for a sum or an xor.
 _REDUCTION_NAMES: Final = {
-    combiner: name for name, combiner in WAVE_REDUCTIONS.items() if name not in ("add", "xor")
+    combiner: name for name, combiner in COMBINERS.items() if name not in ("add", "xor")
 }
 _LANE_READS: Final = (ops.WAVE_READ_FIRST, ops.WAVE_READ_LANE, ops.QUAD_READ_LANE)
 _SYNCHRONIZERS: Final = (ops.FENCE, ops.BARRIER, ops.WAVE_BARRIER)

@@ -8,7 +8,7 @@ from typing import Final
 from wavec.cfg.graph import BasicBlock
 from wavec.ir import ops
 from wavec.ir.access import byte_address, path_operands, variable_of
-from wavec.ir.module import COHERENT, Variable
+from wavec.ir.module import COHERENT, INTERIOR, Variable
 from wavec.ir.nodes import PRECISE, Call, Const, Construct, Op, Value
 from wavec.llvm import model
 from wavec.llvm.intrinsics import INTRINSIC_OPS
@@ -209,11 +209,12 @@ class CurrentWriter(FunctionWriter):
             return False
         return op.info is not ops.LOAD_STATUS and variable_of(ref) in self.addresses
 
-    def offset_pointer(self, base: model.Value, offset: model.Value) -> model.Value:
+    def offset_pointer(self, base: model.Value, offset: model.Value, into: Variable) -> model.Value:
         if offset is self.target.i32(0):
             return base
-        # Offsets are unsigned, and `getelementptr` would extend a narrow one's sign.
-        if not isinstance(offset, model.IntConstant) or offset.value >> 31:
+        # `getelementptr` extends a narrow offset's sign, and most offsets are unsigned.
+        is_small = isinstance(offset, model.IntConstant) and offset.signed() >= 0
+        if not (is_small or into.traits & INTERIOR):
             offset = self.resize(offset, self.offset_type)
         base = self._pointing_at(model.I8, base)
         address = self.emit(Instruction("getelementptr", base.type, [base, offset]))
@@ -225,13 +226,13 @@ class CurrentWriter(FunctionWriter):
         return self.cast("bitcast", pointer, self.target.pointer_type(type, pointer.type.size))
 
     def _write_access(self, op: Op) -> None:
-        ref = op.args[0]
+        ref, variable = op.args[0], variable_of(op.args[0])
         base = self.addresses[ref] if isinstance(ref, Variable) else self.value(ref)
         address = byte_address(op)
-        pointer = self.offset_pointer(base, self.scaled_sum(address.terms, 0))
+        pointer = self.offset_pointer(base, self.scaled_sum(address.terms, 0), variable)
         values: list[Value] = list(op.results) if op.info is ops.LOAD else path_operands(op)
         if op.info is not ops.LOAD and op.info is not ops.STORE:
-            pointer = self.offset_pointer(pointer, self.target.i32(address.offset))
+            pointer = self.offset_pointer(pointer, self.target.i32(address.offset), variable)
             self.define(op, self.memory.atomic(op, self._pointing_at(TYPES[op.type], pointer)))
             return
         scalar = TYPES[values[0].type]
@@ -239,17 +240,15 @@ class CurrentWriter(FunctionWriter):
         type = self.target.vector_type(scalar, count) if count > 1 else scalar
         for start in range(0, len(values), count):
             run = values[start : start + count]
-            place = self.offset_pointer(
-                pointer, self.target.i32(address.offset + start * address.step)
-            )
-            place = self._pointing_at(type, place)
+            offset = self.target.i32(address.offset + start * address.step)
+            place = self._pointing_at(type, self.offset_pointer(pointer, offset, variable))
             if op.info is ops.LOAD:
                 access = self.memory.load(place, type)
                 self.define_all(run, access)
             else:
                 access = self.memory.store(place, self.pack(type, [self.value(v) for v in run]))
             access.own_detail().align = (scalar.size + 7) // 8
-            if variable_of(ref).traits & COHERENT:
+            if variable.traits & COHERENT:
                 access.flags = ("volatile",)
 
 

@@ -29,9 +29,6 @@ from wavec.passes.specialize import specialize
 from wavec.support.diagnostics import error_at
 
 _TRIPLE: Final = "amdgcn-amd-amdhsa"
-_DEVICE_SPACE: Final = 1
-_CONSTANT_SPACE: Final = 4
-_STACK_SPACE: Final = 5
 _POINTER_SIZE: Final = 8
 _WAVE_SIZES: Final = (32, 64)
 
@@ -70,8 +67,8 @@ class _KernelWriter(AmdgcnWriter):
         self.float_flags = ("reassoc", "nsz", "arcp", "contract", "afn")
         self.offset_type = model.I64
         self.device_scope = self.memory.sync_scope = "agent"
-        self.memory.stack_space = _STACK_SPACE
-        self.memory.constant_space = _CONSTANT_SPACE
+        self.memory.stack_space = model.STACK_SPACE
+        self.memory.constant_space = model.CONSTANT_SPACE
         self.extras: dict[tuple[str, Variable], model.Value] = {}
 
     def write(self) -> None:
@@ -103,14 +100,14 @@ class _KernelWriter(AmdgcnWriter):
         return [f'"target-features"="+wavefrontsize{allowed[0]}"'] if len(allowed) == 1 else []
 
     def _buffer_type(self, variable: Variable) -> model.Type:
-        space = _DEVICE_SPACE if variable.space == STORAGE else _CONSTANT_SPACE
+        space = model.DEVICE_SPACE if variable.space == STORAGE else model.CONSTANT_SPACE
         return self.target.pointer_type(None, space)
 
     def _type_of(self, meaning: Argument) -> model.Type:
         if meaning.variable is not None and not meaning.variable.shape:
             return self._buffer_type(meaning.variable)
         if meaning.role == arguments.BUFFER or meaning.role == arguments.COUNTER:
-            return self.target.pointer_type(None, _DEVICE_SPACE)
+            return self.target.pointer_type(None, model.DEVICE_SPACE)
         if meaning.role == arguments.PARAMETER:
             return TYPES[self.module.entry.params[meaning.number].type]
         return model.I32
@@ -139,7 +136,7 @@ class _KernelWriter(AmdgcnWriter):
         if op.info is ops.HANDLE:
             variable = variable_of(op)
             offset = self.scaled_sum([(op.args[1], _POINTER_SIZE)], 0)
-            entry = self.offset_pointer(self.addresses[variable], offset)
+            entry = self.offset_pointer(self.addresses[variable], offset, variable)
             self.define(op, self.emit(Instruction("load", self._buffer_type(variable), [entry])))
         elif op.info is ops.COUNTER_ADD:
             counter = self.extras[arguments.COUNTER, variable_of(op.args[0])]

@@ -24,18 +24,14 @@ from wavec.ir.layout import (
 from wavec.ir.module import CONSTANT, GROUP, PRIVATE, Variable
 from wavec.ir.nodes import Const, Op, Value
 from wavec.llvm import model
+from wavec.llvm.intrinsics import COMBINERS
 from wavec.llvm.model import Instruction
 from wavec.llvm.writing.instructions import TYPES, InstructionWriter
 from wavec.support.diagnostics import error_at
 
 LOCAL_SPACES: Final = (PRIVATE, CONSTANT, GROUP)
-GROUP_ADDRESS_SPACE: Final = 3
 
-ATOMIC_OPERATIONS: Final = {
-    ops.ADD: "add", ops.AND: "and", ops.OR: "or", ops.XOR: "xor", ops.UMIN: "umin",
-    ops.UMAX: "umax", ops.SMIN: "min", ops.SMAX: "max", ops.FADD: "fadd", ops.FMIN: "fmin",
-    ops.FMAX: "fmax",
-}  # fmt: skip
+_ATOMIC_OPERATIONS: Final = {combiner: name for name, combiner in COMBINERS.items()}
 
 
 def _stored(type: types.Type) -> types.Type:
@@ -178,7 +174,7 @@ class LocalMemory:
             instruction.detail.sync_scope = self.sync_scope
             return out.cast("bitcast", out.extract(instruction, 0), type)
         combiner = op.info.combiner
-        operation = "xchg" if combiner is None else ATOMIC_OPERATIONS[combiner]
+        operation = "xchg" if combiner is None else _ATOMIC_OPERATIONS[combiner]
         return out.cast(
             "bitcast", self.read_modify_write(operation, operands[0], operands[1]), type
         )
@@ -255,7 +251,7 @@ class LocalMemory:
             name = f"{name}.{len(target.variables)}"
         space = self.constant_space if variable.space == CONSTANT else 0
         if variable.space == GROUP:
-            space = GROUP_ADDRESS_SPACE
+            space = model.GROUP_SPACE
         array = target.add_variable(name, type, space)
         array.align = stored.bits // 8
         array.constant = variable.space == CONSTANT
