@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from wavec.llvm.dxil import features
 from wavec.llvm.dxil.container import read_container
 
 HERE = Path(__file__).parent
@@ -183,16 +184,76 @@ def test_a_wave_operation_on_the_way_out_stays_in_its_loop(loop, compile_dxil, d
         ("b[0] = image.Load(0, 8);", "cs_6_6", "a texel offset must be from -8 to 7"),
         ("for (;;) b[b[0]] = 1;", "cs_6_0", "a loop that never ends"),
         ("b.IncrementCounter(); b.DecrementCounter();", "cs_6_0", "counting 'b' both up and down"),
+        ("b[0] = seen.IncrementCounter();", "cs_6_0", "DXIL does not let it be coherent"),
+        ("b[0] = solid.SampleCmpLevelZero(less, 0, 0);", "cs_6_0", "comparison with a 3D texture"),
         ("big[b[0]] = 1; b[1] = big[b[2]];", "cs_6_0", "40000 bytes of groupshared memory"),
     ],
 )  # fmt: skip
 def test_what_the_target_lacks_is_refused_by_name(statement, profile, message, refusal):
     text = f"""RWStructuredBuffer<uint64_t> wide : register(u1); Texture2D<uint> image;
+        globallycoherent RWStructuredBuffer<uint> seen;
+        Texture3D<float> solid; SamplerComparisonState less;
         {COMPUTE.replace("[", "groupshared uint big[10000]; [")}
         void main() {{ {statement} }}"""
     assert re.search(
         rf"shader\.hlsl:\d+:\d+: error: .*{re.escape(message)}", refusal(text, "-T", profile)
     )
+
+
+PIXEL = """Texture2D<float> image; SamplerState plain; SamplerComparisonState less;
+float main(float2 uv : UV, nointerpolation float flat : FLAT) : SV_Target {
+  float huge = asfloat(0x7f800000);
+  return %s;
+}"""
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "image.SampleBias(plain, uv, 20) + image.SampleBias(plain, uv, -17)",
+        "pow(huge, uv.x) + ddx(huge) + asin(huge) + acos(-huge) + log(-huge)",
+        "EvaluateAttributeCentroid(flat)",
+    ],
+)
+@pytest.mark.parametrize("level", ["-Od", "-O3"])
+def test_operands_that_the_validator_refuses_are_avoided(expression, level, compile_dxil, dxc):
+    dxc.validate(compile_dxil(PIXEL % expression, "-T", "ps_6_0", level))
+
+
+def test_both_kinds_of_coverage_are_refused(refusal):
+    text = (
+        "uint main(uint a : SV_Coverage, uint b : SV_InnerCoverage) : SV_Target { return a + b; }"
+    )
+    assert "both SV_Coverage and SV_InnerCoverage" in refusal(text, "-T", "ps_6_0")
+
+
+def test_a_half_is_classified_as_a_float(compile_dxil, dxc):
+    """Validator 1.9 keeps the overloads for halves to shader model 6.9."""
+    text = PIXEL % "isnan(half(uv.x)) + isinf(half(uv.y))"
+    container = compile_dxil(text, "-T", "ps_6_2", "-enable-16bit-types")
+    dxc.validate(container)
+    assert set(re.findall(r"isSpecialFloat\.(\w+)", dxc.disassemble(container))) == {"f32"}
+
+
+@pytest.mark.parametrize("biased_is_last", [False, True])
+def test_the_last_sample_decides_the_flag_for_biased_comparisons(biased_is_last, compile_dxil):
+    """That is how DXC's validator computes it, and it wants the same."""
+    samples = ["image.SampleCmpBias(less, uv, 0, 1)", "image.Sample(plain, uv)"]
+    text = PIXEL % " + ".join(reversed(samples) if biased_is_last else samples)
+    bits = parts_of(compile_dxil(text, "-T", "ps_6_8", validator="1.9"))["SFI0"]
+    wanted = features.feature_bits(features.COMPARE_WITH_GRADIENT) if biased_is_last else 0
+    assert int.from_bytes(bits, "little") == wanted
+
+
+@pytest.mark.parametrize(
+    ("sizes", "stored"),
+    [("32, 32, 32", (32, 0, 0)), ("8, 64", (8, 64, 0)), ("8, 64, 16", (8, 64, 16))],
+)
+def test_wave_sizes_of_shader_model_6_8(sizes, stored, compile_dxil, cli, tmp_path):
+    compile_dxil(f"{COMPUTE} [WaveSize({sizes})] void main() {{}}", "-T", "cs_6_8", validator="1.8")
+    listing = cli("dxc", "-dumpbin", tmp_path / "shader.dxil").out
+    node = re.search(r"i32 23, (!\d+)", listing)[1]
+    assert f"{node} = !{{{', '.join(f'i32 {size}' for size in stored)}}}" in listing
 
 
 def test_conservative_depth_needs_a_position_inside_the_primitive(refusal, dxc):

@@ -38,19 +38,23 @@ class Ordering:
                 target = self.numbers[successor]
                 (self.forward if source < target else self.backward)[target].append(source)
 
-    def dominators(self) -> list[int]:
-        """Each block's immediate dominator. In a reducible graph back edges cannot change one."""
-        parents = [0] * len(self.blocks)
-        for number in range(1, len(self.blocks)):
-            common = self.forward[number][-1]
-            for source in reversed(self.forward[number]):
-                while source != common:
-                    if source > common:
-                        source = parents[source]
-                    else:
-                        common = parents[common]
-            parents[number] = common
-        return parents
+
+def immediate_dominators(forward: list[list[int]]) -> list[int]:
+    """Of blocks numbered so that each has a lower one among its sources, which `forward` lists.
+
+    In a reducible graph back edges cannot change a dominator.
+    """
+    parents = [0] * len(forward)
+    for number in range(1, len(forward)):
+        common = forward[number][-1]
+        for source in reversed(forward[number]):
+            while source != common:
+                if source > common:
+                    source = parents[source]
+                else:
+                    common = parents[common]
+        parents[number] = common
+    return parents
 
 
 class LoopForest:

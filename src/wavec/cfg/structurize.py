@@ -15,7 +15,13 @@ from typing import Final
 from wavec.cfg import graph
 from wavec.cfg.closing import close_values, not_dominated
 from wavec.cfg.graph import BasicBlock
-from wavec.cfg.loops import LoopForest, Ordering, find_loops, reverse_postorder
+from wavec.cfg.loops import (
+    LoopForest,
+    Ordering,
+    find_loops,
+    immediate_dominators,
+    reverse_postorder,
+)
 from wavec.ir import ops
 from wavec.ir.editing import resolve
 from wavec.ir.nodes import Construct, Function, Jump, Op, Region, Value
@@ -73,7 +79,7 @@ class _Structurizer:
 
     def _assign_places(self) -> None:
         blocks = self.ordering.blocks
-        dominators = self.ordering.dominators()
+        dominators = immediate_dominators(self.ordering.forward)
         sizes = [1] * len(blocks)
         for number in range(len(blocks) - 1, 0, -1):
             block, dominator = blocks[number], blocks[dominators[number]]

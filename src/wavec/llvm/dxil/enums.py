@@ -36,6 +36,7 @@ STRUCTURED_BUFFER: Final = 12
 CONSTANT_BUFFER: Final = 13
 SAMPLER: Final = 14
 TEXTURE_BUFFER: Final = 15
+ROW_BYTES: Final = 16  # of a constant or texture buffer
 
 # The first word of `annotateHandle`'s properties is the kind, with these bits.
 IS_UAV: Final = 1 << 12
@@ -101,6 +102,8 @@ SYSTEM_VALUES: Final = {
     "barycentrics": SystemValue("SV_Barycentrics", 28, 23, "BARYCEN"),
     "shading_rate": SystemValue("SV_ShadingRate", 29, 24, "SHDINGRATE"),
 }
+DISTANCES: Final = ("clip_distance", "cull_distance")
+SIGNATURE_ROWS: Final = 32
 # The inputs that an operation gives instead.
 INPUT_OPERATIONS: Final = {
     "thread_id": "ThreadId",
@@ -144,7 +147,12 @@ USED_TAG: Final = 9
 ROW_MAJOR: Final = 1
 COLUMN_MAJOR: Final = 2
 
+# Members of the results of `dx.op` calls.
+LEVELS_OR_SAMPLES: Final = 3  # of GetDimensions
+STATUS: Final = 4  # of a load
+
 # Operands of `dx.op` calls.
+SNAP_STEPS: Final = 16.0  # of EvalSnapped, in a pixel
 ATOMIC_OPERATIONS: Final = {
     ops.ADD: 0, ops.AND: 1, ops.OR: 2, ops.XOR: 3, ops.SMIN: 4, ops.SMAX: 5, ops.UMIN: 6,
     ops.UMAX: 7,

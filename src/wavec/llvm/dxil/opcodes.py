@@ -61,7 +61,7 @@ _ANY: Final = "bcwilhfd"
 _ops(4, "LoadInput", "T:iici", "wihf")
 _ops(5, "StoreOutput", "v:iicT", "wihf", WRITES)
 _ops(6, "FAbs Saturate", "T:T", "hfd", family="unary")
-_ops(8, "IsNaN IsInf IsFinite IsNormal", "b:T", "hf", family="isSpecialFloat")
+_ops(8, "IsNaN IsInf IsFinite IsNormal", "b:T", "f", family="isSpecialFloat")  # half: 6.9
 _ops(12, "Cos Sin Tan Acos Asin Atan Hcos Hsin Htan Exp Frc Log", "T:T", "hf", family="unary")
 _ops(24, "Sqrt Rsqrt Round_ne Round_ni Round_pi Round_z", "T:T", "hf", family="unary")
 _ops(30, "Bfrev", "T:T", "wil", family="unary")

@@ -6,7 +6,7 @@ from typing import Final
 
 from wavec.llvm import model
 from wavec.llvm.dxil import enums, opcodes
-from wavec.llvm.dxil.listing.fields import COMPONENT_NAMES, entry_of, numbers_in
+from wavec.llvm.dxil.fields import entry_of, numbers_in
 from wavec.llvm.text.printer import Printer
 
 _SAMPLE: Final = "srv,sampler,coord0,coord1,coord2,coord3,offset0,offset1"
@@ -56,6 +56,10 @@ _OPERAND_NAMES: Final = {
     "sampleCmpGrad": f"{_SAMPLE},offset2,compareValue,{_GRADIENTS},clamp",
     "sampleCmpBias": f"{_SAMPLE},offset2,compareValue,bias,clamp",
 }  # fmt: skip
+_COMPONENT_NAMES: Final = (
+    "<invalid>", "Bool(I1)", "I16", "U16", "I32", "U32", "I64", "U64", "F16", "F32", "F64",
+    "SNormF16", "UNormF16", "SNormF32", "UNormF32", "SNormF64", "UNormF64",
+)  # fmt: skip
 _KIND_NAMES: Final = (
     "<invalid>", "Texture1D", "Texture2D", "Texture2DMS", "Texture3D", "TextureCube",
     "Texture1DArray", "Texture2DArray", "Texture2DMSArray", "TextureCubeArray", "TypedBuffer",
@@ -93,4 +97,4 @@ def _resource_type(basic: int, detail: int) -> str:
     if kind > enums.TYPED_BUFFER:
         return name
     count = detail >> 8 & 0xFF
-    return f"{name}<{f'{count}x' if count > 1 else ''}{entry_of(COMPONENT_NAMES, detail & 0xFF)}>"
+    return f"{name}<{f'{count}x' if count > 1 else ''}{entry_of(_COMPONENT_NAMES, detail & 0xFF)}>"

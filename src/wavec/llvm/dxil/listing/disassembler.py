@@ -7,8 +7,8 @@ from typing import Final
 from wavec.llvm.bitcode.reader import read_bitcode
 from wavec.llvm.bitcode.span import Span
 from wavec.llvm.dxil import container, enums, features
+from wavec.llvm.dxil.fields import Fields, entry_of, named, numbers_in, one_line
 from wavec.llvm.dxil.listing.calls import CommentingPrinter
-from wavec.llvm.dxil.listing.fields import Fields, entry_of, named, numbers_in, one_line
 from wavec.llvm.dxil.listing.layouts import Layouts
 from wavec.llvm.model import Module
 

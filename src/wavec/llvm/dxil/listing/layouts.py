@@ -7,7 +7,7 @@ from typing import Final
 from wavec.ir.layout import round_up
 from wavec.llvm import model
 from wavec.llvm.dxil import enums
-from wavec.llvm.dxil.listing.fields import Fields, entry_of, named, one_line
+from wavec.llvm.dxil.fields import Fields, entry_of, named, one_line
 from wavec.llvm.model import Module, Type
 
 _HLSL_NAMES: Final = (

@@ -10,11 +10,10 @@ from wavec.ir.nodes import Const, Value, word
 from wavec.ir.types import F32, I32, Type
 from wavec.llvm.dxil import enums
 from wavec.llvm.dxil.reading.calls import DxCall, converted
-from wavec.llvm.dxil.reading.resources import ROW_BYTES, Resource
+from wavec.llvm.dxil.reading.resources import Resource
 from wavec.llvm.reading import memory
 from wavec.llvm.reading.memory import Pointer, size_of
 
-STATUS: Final = 4  # the member of a load's result
 _COMBINERS: Final = {code: combiner for combiner, code in enums.ATOMIC_OPERATIONS.items()}
 
 
@@ -37,14 +36,14 @@ def read_buffer_call(call: DxCall, resource: Resource, start: Pointer) -> list[V
         old = b.emit(ops.COUNTER_ADD, I32, [memory.ref_of(b, start), word(-1 if down else 1)])
         return [b.binary_bits(ops.ADD, old, -1) if down else old]
     if name == "CBufferLoadLegacy" or name == "CBufferLoad":
-        _advance(start, call.arg(1), ROW_BYTES if name == "CBufferLoadLegacy" else 1)
+        _advance(start, call.arg(1), enums.ROW_BYTES if name == "CBufferLoadLegacy" else 1)
         return _load(call, start, len(call.types))
     if name == "BufferLoad" or name == "RawBufferLoad":
         pointer = _place(call, resource, start, 1)
-        results = _load(call, pointer, STATUS)
-        if call.wants(STATUS):
+        results = _load(call, pointer, 4)
+        if call.wants(enums.STATUS):
             path = memory.path_of(b, pointer)
-            results[STATUS] = b.emit(
+            results[enums.STATUS] = b.emit(
                 ops.LOAD_STATUS, I32, [memory.ref_of(b, start), *path], len(path)
             )
         return results
@@ -67,7 +66,7 @@ def _place(call: DxCall, resource: Resource, pointer: Pointer, first: int) -> Po
     """Move by the two coordinates that start at operand `first`."""
     index = call.arg(first)
     if resource.kind != enums.STRUCTURED_BUFFER:
-        _advance(pointer, index, ROW_BYTES if resource.kind == enums.TEXTURE_BUFFER else 1)
+        _advance(pointer, index, enums.ROW_BYTES if resource.kind == enums.TEXTURE_BUFFER else 1)
         return pointer
     if isinstance(pointer.variable.content, ArrayType):
         pointer.record = index

@@ -9,11 +9,10 @@ from wavec.ir.images import ImageOperands
 from wavec.ir.layout import ImageType
 from wavec.ir.nodes import Undef, Value, constant, word
 from wavec.ir.types import F32, I32
-from wavec.llvm.dxil.reading.buffers import STATUS
+from wavec.llvm.dxil import enums
 from wavec.llvm.dxil.reading.calls import DxCall, converted
 from wavec.llvm.reading.arithmetic import join, split
 
-_LEVELS_OR_SAMPLES: Final = 3  # the member of GetDimensions
 _FIRST_OFFSET: Final = 6  # of a sample or a gather
 
 
@@ -81,7 +80,7 @@ def _sample(call: DxCall, image: ImageType, given: ImageOperands) -> list[Value]
 
 def _read(call: DxCall, info: ops.OpInfo, image: ImageType, given: ImageOperands) -> list[Value]:
     b, type = call.b, call.types[0]
-    given.wants_status = call.wants(STATUS)
+    given.wants_status = call.wants(enums.STATUS)
     count = 1 if given.compare and info is not ops.GATHER else 4
     types = [F32 if given.compare else image.element.type] * count
     values = b.image(info, given, [*types, I32] if given.wants_status else types)
@@ -110,7 +109,7 @@ def _dimensions(call: DxCall, image: ImageType, ref: Value, writable: bool) -> l
     rank = image.size_rank()
     if call.wanted & (1 << rank) - 1:
         results[:rank] = b.multi(ops.IMAGE_SIZE, I32, rank, [ref, *level])
-    if call.wants(_LEVELS_OR_SAMPLES):
+    if call.wants(enums.LEVELS_OR_SAMPLES):
         info = ops.IMAGE_SAMPLES if image.multisampled else ops.IMAGE_LEVELS
-        results[_LEVELS_OR_SAMPLES] = b.emit(info, I32, [ref])
+        results[enums.LEVELS_OR_SAMPLES] = b.emit(info, I32, [ref])
     return results

@@ -14,7 +14,7 @@ from wavec.llvm import model
 from wavec.llvm.bitcode.reader import read_bitcode
 from wavec.llvm.bitcode.span import Span
 from wavec.llvm.dxil import container, enums, features, opcodes
-from wavec.llvm.dxil.listing.fields import Fields, named
+from wavec.llvm.dxil.fields import Fields, named
 from wavec.llvm.dxil.reading.arithmetic import read_arithmetic
 from wavec.llvm.dxil.reading.buffers import read_atomic, read_buffer_call, stored_type
 from wavec.llvm.dxil.reading.calls import DxCall, operation_of

@@ -23,7 +23,7 @@ from wavec.ir.nodes import Const, Op, word
 from wavec.ir.types import FLOATS, I32, I64, INTEGERS, Type
 from wavec.llvm import model
 from wavec.llvm.dxil import enums
-from wavec.llvm.dxil.listing.fields import Fields, named, numbers_in
+from wavec.llvm.dxil.fields import Fields, named, numbers_in
 from wavec.llvm.dxil.reading.calls import operation_of
 from wavec.llvm.model import Instruction
 from wavec.llvm.reading.instructions import InstructionReader
@@ -32,7 +32,6 @@ from wavec.llvm.reading.memory import Pointer, plain_scalar, size_of
 from wavec.llvm.reading.program import Program
 from wavec.support.diagnostics import CompileError, error_at
 
-ROW_BYTES: Final = 16
 _IMAGES: Final = {kind: shape for shape, kind in enums.IMAGE_KINDS.items()}
 _COMPONENTS: Final = {code: scalar for scalar, code in enums.COMPONENT_TYPES.items()}
 _HANDLE_MAKERS: Final = ("CreateHandle", "CreateHandleFromBinding", "CreateHandleFromHeap")
@@ -137,7 +136,7 @@ class Resources:
         space = module.STORAGE
         content: MemoryType = RawType()
         if kind == enums.CONSTANT_BUFFER:
-            space, content = module.UNIFORM, RawType(round_up(detail, ROW_BYTES))
+            space, content = module.UNIFORM, RawType(round_up(detail, enums.ROW_BYTES))
         elif kind == enums.SAMPLER:
             space, content = module.SAMPLER, SamplerType(bool(basic & enums.COUNTS_OR_COMPARES))
         elif kind in _IMAGES:

@@ -10,7 +10,7 @@ from wavec.ir.module import Variable, Varying
 from wavec.ir.nodes import Value, constant, word
 from wavec.ir.types import BOOL, F32, I32
 from wavec.llvm.dxil import enums
-from wavec.llvm.dxil.listing.fields import Fields
+from wavec.llvm.dxil.fields import Fields
 from wavec.llvm.dxil.reading.calls import DxCall, converted
 from wavec.llvm.dxil.reading.resources import component_scalar
 from wavec.llvm.reading.memory import plain_scalar
@@ -20,9 +20,6 @@ from wavec.support.diagnostics import error_at
 _BUILTINS: Final = {value.kind: name for name, value in enums.SYSTEM_VALUES.items()}
 _BY_OPERATION: Final = {operation: name for name, operation in enums.INPUT_OPERATIONS.items()}
 _QUALIFIERS: Final = {mode: qualifiers for qualifiers, mode in enums.INTERPOLATIONS.items()}
-_DISTANCES: Final = ("clip_distance", "cull_distance")
-_MOST_ROWS: Final = 32
-_SNAP: Final = 1 / 16  # of a pixel
 
 
 class _Element:
@@ -34,7 +31,7 @@ class _Element:
     def path(self, call: DxCall) -> list[Value]:
         b, row, column = call.b, call.arg(1), call.number(2, self.columns)
         varying = self.variable.varying
-        if varying is not None and varying.builtin in _DISTANCES:
+        if varying is not None and varying.builtin in enums.DISTANCES:
             if self.rows == 1:
                 return [word(column)]
             return [b.binary_bits(ops.ADD, b.binary_bits(ops.MUL, row, self.columns), column)]
@@ -58,7 +55,7 @@ class Varyings:
         varying.semantic = record.at(1).own_text()
         varying.semantic_index = record.at(4).number(0)
         name = f"{varying.semantic}{varying.semantic_index or ''}"
-        if not (0 < rows <= _MOST_ROWS and 0 < columns <= 4):
+        if not (0 < rows <= enums.SIGNATURE_ROWS and 0 < columns <= 4):
             raise error_at(at, f"'{name}' has {rows} rows of {columns}, which no signature holds")
         if kind == enums.POSITION.kind:
             varying.builtin = "frag_coord" if is_pixel else "position"
@@ -78,7 +75,7 @@ class Varyings:
         if module.BUILTINS.get(varying.builtin) == "bool":
             scalar = plain_scalar(BOOL)
         content: MemoryType = VectorType(scalar, columns) if columns > 1 else scalar
-        if varying.builtin in _DISTANCES:
+        if varying.builtin in enums.DISTANCES:
             content = ArrayType(scalar, rows * columns)
         elif rows > 1:
             content = ArrayType(content, rows)
@@ -121,4 +118,4 @@ def _offset(call: DxCall, steps: Value) -> Value:
     """Only the low four bits count, as a signed number."""
     b = call.b
     steps = b.binary_bits(ops.ASHR, b.binary_bits(ops.SHL, steps, 28), 28)
-    return b.binary(ops.FMUL, b.convert(ops.S2F, F32, steps), constant(F32, _SNAP))
+    return b.binary(ops.FMUL, b.convert(ops.S2F, F32, steps), constant(F32, 1 / enums.SNAP_STEPS))

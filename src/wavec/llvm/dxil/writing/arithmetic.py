@@ -9,15 +9,18 @@ from wavec.ir import ops
 from wavec.ir.nodes import Op
 from wavec.llvm.dxil import enums, features
 from wavec.llvm.dxil.writing.emitter import Emitter
-from wavec.llvm.model import DOUBLE, Value
+from wavec.llvm.model import DOUBLE, FLOAT, FloatConstant, Value
 
 _DOTS: Final = {4: "Dot2", 6: "Dot3", 8: "Dot4"}
+_NEVER_OF_INFINITY: Final = ("Log", "Asin", "Acos", *enums.DERIVATIVES.values())
 
 
 def write_arithmetic(out: Emitter, op: Op) -> None:
     operands = out.values_of(op.args)
     name = enums.ARITHMETIC_OPERATIONS.get(op.info)
-    if name is not None:
+    if name is not None and len(operands) == 1:
+        out.define(op, write_unary(out, name, operands[0], op))
+    elif name is not None:
         out.define(op, out.mark(out.dx(name, operands[0].type, operands), op))
     elif op.args and op.args[0].type.is_float:
         out.define(op, _floating(out, op, operands))
@@ -33,24 +36,20 @@ def _floating(out: Emitter, op: Op, operands: list[Value]) -> Value:
     if info is ops.FNEG:
         return out.mark(out.binary("fsub", out.target.floating(type, -0.0), x), op)
     if info is ops.POW:
-        exponent = out.mark(out.binary("fmul", _unary(out, "Log", x, op), operands[1]), op)
-        return _unary(out, "Exp", exponent, op)
+        exponent = out.mark(out.binary("fmul", write_unary(out, "Log", x, op), operands[1]), op)
+        return write_unary(out, "Exp", exponent, op)
     if info is ops.EXP:
-        return _unary(out, "Exp", _with(out, "fmul", x, 1 / math.log(2), op), op)
+        return write_unary(out, "Exp", _with(out, "fmul", x, 1 / math.log(2), op), op)
     if info is ops.LOG:
-        return _with(out, "fmul", _unary(out, "Log", x, op), math.log(2), op)
+        return _with(out, "fmul", write_unary(out, "Log", x, op), math.log(2), op)
     if info is ops.ATAN2:
         return _atan2(out, op, x, operands[1])
     if info is ops.FMA:
         if type is DOUBLE:
             out.profile.flags |= features.DOUBLE_EXTENSIONS
         return out.mark(out.dx("Fma" if type is DOUBLE else "FMad", type, operands), op)
-    if info is ops.IS_NAN:
-        return out.compare("uno", x, x) if type is DOUBLE else _unary(out, "IsNaN", x, op)
-    if info is ops.IS_INF:
-        if type is not DOUBLE:
-            return _unary(out, "IsInf", x, op)
-        return out.compare("oeq", _unary(out, "FAbs", x, op), out.target.floating(type, math.inf))
+    if info is ops.IS_NAN or info is ops.IS_INF:
+        return _classify(out, op, x)
     if info is ops.DOUBLE_LOW or info is ops.DOUBLE_HIGH:
         key = ("halves", x)
         halves = out.reuse(key) or out.keep(key, out.dx("SplitDouble", type, operands))
@@ -58,8 +57,22 @@ def _floating(out: Emitter, op: Op, operands: list[Value]) -> Value:
     raise out.refuse(f"'{info.name}'")
 
 
-def _unary(out: Emitter, name: str, x: Value, op: Op) -> Value:
+def write_unary(out: Emitter, name: str, x: Value, op: Op) -> Value:
+    """The validator refuses some operations on an infinite constant, so those are computed here."""
+    if isinstance(x, FloatConstant) and name in _NEVER_OF_INFINITY and math.isinf(x.number()):
+        return x if name == "Log" and x.number() > 0 else out.target.floating(x.type, math.nan)
     return out.mark(out.dx(name, x.type, [x]), op)
+
+
+def _classify(out: Emitter, op: Op, x: Value) -> Value:
+    """`IsNaN` and `IsInf` take only a float."""
+    is_nan = op.info is ops.IS_NAN
+    if x.type is not DOUBLE:
+        return write_unary(out, "IsNaN" if is_nan else "IsInf", out.cast("fpext", x, FLOAT), op)
+    if is_nan:
+        return out.compare("uno", x, x)
+    size = write_unary(out, "FAbs", x, op)
+    return out.compare("oeq", size, out.target.floating(DOUBLE, math.inf))
 
 
 def _with(out: Emitter, opcode: str, x: Value, number: float, op: Op) -> Value:
@@ -69,7 +82,7 @@ def _with(out: Emitter, opcode: str, x: Value, number: float, op: Op) -> Value:
 def _atan2(out: Emitter, op: Op, y: Value, x: Value) -> Value:
     type, number = x.type, out.target.floating
     zero = out.target.zero(type)
-    angle = _unary(out, "Atan", out.mark(out.binary("fdiv", y, x), op), op)
+    angle = write_unary(out, "Atan", out.mark(out.binary("fdiv", y, x), op), op)
     below = out.compare("olt", y, zero)
     half_turn = out.select(below, number(type, -math.pi), number(type, math.pi))
     turned = out.mark(out.binary("fadd", angle, half_turn), op)

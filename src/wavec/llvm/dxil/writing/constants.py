@@ -15,7 +15,6 @@ from wavec.llvm.dxil.writing.resources import Resource
 from wavec.llvm.model import I32, Type, Value
 from wavec.llvm.writing.instructions import TYPES
 
-_ROW: Final = 16
 _MAX_CHOICES: Final = 4
 
 
@@ -44,10 +43,10 @@ class _Rows:
         self.fine: list[int] = []
         whole: list[tuple[IrValue, int]] = []
         for position, (index, scale) in enumerate(address.terms):
-            if scale % _ROW:
+            if scale % enums.ROW_BYTES:
                 self.fine.append(position)
             else:
-                whole.append((index, scale // _ROW))
+                whole.append((index, scale // enums.ROW_BYTES))
         if whole:
             self.base = out.scaled_sum(whole, 0)
 
@@ -65,21 +64,21 @@ class _Rows:
         if self.base is not None:
             row = out.binary("add", row, self.base)
         size = type.size // 8
-        column = out.binary_bits(
-            "lshr", out.binary_bits("and", bytes, _ROW - 1), size.bit_length() - 1
-        )
-        return out.choose(column, [self._column(row, at, type) for at in range(0, _ROW, size)])
+        within = out.binary_bits("and", bytes, enums.ROW_BYTES - 1)
+        column = out.binary_bits("lshr", within, size.bit_length() - 1)
+        starts = range(0, enums.ROW_BYTES, size)
+        return out.choose(column, [self._column(row, start, type) for start in starts])
 
     def _at(self, offset: int, type: Type) -> Value:
         out, base, resource = self.out, self.base, self.resource
-        row = offset // _ROW
+        row = offset // enums.ROW_BYTES
         if base is not None:
             return self._column(
-                out.binary_bits("add", base, row) if row else base, offset % _ROW, type
+                out.binary_bits("add", base, row) if row else base, offset % enums.ROW_BYTES, type
             )
         if resource.kind == enums.CONSTANT_BUFFER and offset >= resource.size:
             return out.target.zero(type)  # the validator refuses the load, even in dead code
-        return self._column(out.target.i32(row), offset % _ROW, type)
+        return self._column(out.target.i32(row), offset % enums.ROW_BYTES, type)
 
     def _column(self, row: Value, offset: int, type: Type) -> Value:
         out = self.out

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.cfg.graph import BasicBlock, Graph
+from wavec.cfg.loops import immediate_dominators
 from wavec.ir import module, nodes
 from wavec.ir.access import variable_of
 from wavec.ir.nodes import Op, Undef, Value
 from wavec.llvm import model
-from wavec.llvm.dxil import features, opcodes
+from wavec.llvm.dxil import enums, features, opcodes
 from wavec.llvm.dxil.writing.profile import Profile
 from wavec.llvm.dxil.writing.resources import Resource, Resources
 from wavec.llvm.dxil.writing.survey import Survey
@@ -50,19 +51,10 @@ class _Dominance:
 
     def __init__(self, flat: Graph) -> None:
         count = len(flat.blocks)
-        parents = [0] * count
-        for block in flat.blocks[1:]:
-            parent = -1
-            for source in block.predecessors:
-                other = source.index
-                if other < block.index:  # a back edge changes nothing
-                    while parent not in (-1, other):
-                        if parent > other:
-                            parent = parents[parent]
-                        else:
-                            other = parents[other]
-                    parent = other
-            parents[block.index] = max(parent, 0)
+        parents = immediate_dominators([
+            [source.index for source in block.predecessors if source.index < block.index]
+            for block in flat.blocks
+        ])  # fmt: skip
         self.sizes = [1] * count
         for index in range(count - 1, 0, -1):
             self.sizes[parents[index]] += self.sizes[index]
@@ -278,6 +270,6 @@ class Emitter(FunctionWriter):
 
     def status(self, loaded: model.Value) -> model.Value:
         """1 where a read was resident. The validator lets nothing else see the raw status."""
-        resident = self.dx("CheckAccessFullyMapped", I32, [self.extract(loaded, 4)])
+        resident = self.dx("CheckAccessFullyMapped", I32, [self.extract(loaded, enums.STATUS)])
         self.profile.flags |= features.TILED_RESOURCES
         return self.cast("zext", resident, I32)

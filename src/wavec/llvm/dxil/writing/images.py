@@ -19,7 +19,8 @@ from wavec.llvm.writing.instructions import TYPES
 from wavec.support.diagnostics import error_at
 
 _ALL_CHANNELS: Final = 15
-_LEVELS_OR_SAMPLES: Final = 3  # the member of GetDimensions
+_LEAST_BIAS: Final = -16.0
+_MOST_BIAS: Final = 15.99
 
 
 def write_image_access(out: Emitter, op: Op, resource: Resource) -> None:
@@ -32,7 +33,7 @@ def write_image_access(out: Emitter, op: Op, resource: Resource) -> None:
     if info is ops.IMAGE_SIZE:
         out.define_members(op, access.dimensions())
     elif info is ops.IMAGE_LEVELS or info is ops.IMAGE_SAMPLES:
-        out.define(op, out.extract(access.dimensions(), _LEVELS_OR_SAMPLES))
+        out.define(op, out.extract(access.dimensions(), enums.LEVELS_OR_SAMPLES))
     elif info is ops.IMAGE_STORE:
         access.store(image_operands(op))
     elif info is ops.QUERY_LOD:
@@ -166,6 +167,8 @@ class _Access:
         out = self.out
         if type.kind != model.FLOATING:
             out.require(7, "sampling a texture of integers")
+        if given.compare and self.image.dimension == layout.IMAGE_3D:
+            raise out.refuse("a comparison with a 3D texture")
         operands += self._small_offsets(given) + out.values_of(given.compare)
         name = "SampleCmp" if given.compare else "Sample"
         if given.lod:
@@ -184,10 +187,19 @@ class _Access:
             operands += out.padded(out.values_of(given.ddy), 3, FLOAT)
         elif given.bias:
             name += "Bias"
-            operands.append(out.value(given.bias[0]))
+            operands.append(self._bias(out.value(given.bias[0])))
+        # The validator wants the flag exactly when the last of these calls is one that needs it.
+        out.profile.flags &= ~features.COMPARE_WITH_GRADIENT
         if given.compare and (given.ddx or given.bias):
             out.profile.flags |= features.COMPARE_WITH_GRADIENT
-        clamp = out.padded(out.values_of(given.min_lod), 1, FLOAT)
-        if given.min_lod and out.profile.validator >= 8 and clamp[0] is not out.target.zero(FLOAT):
+        clamp = out.padded(out.values_of(given.min_lod), 1, FLOAT)[0]
+        is_zero = isinstance(clamp, model.FloatConstant) and clamp.number() == 0
+        if given.min_lod and not is_zero and out.profile.validator >= 8:
             out.profile.flags |= features.TILED_RESOURCES
-        return out.dx(name, type, operands + clamp)
+        return out.dx(name, type, [*operands, clamp])
+
+    def _bias(self, bias: Value) -> Value:
+        """Devices clamp it to this range, and the validator refuses a constant outside."""
+        if not isinstance(bias, model.FloatConstant):
+            return bias
+        return self.out.target.floating(FLOAT, min(max(bias.number(), _LEAST_BIAS), _MOST_BIAS))

@@ -183,6 +183,7 @@ def _pipeline_element(element: Element, names: bytearray, indices: list[int]) ->
 
 
 def _binding_type(resource: Resource) -> int:
+    """PSV0 counts: sampler, CBV, typed, raw and structured SRV, then UAV, then with a counter."""
     if resource.group in (enums.SAMPLERS, enums.CBV):
         return 1 if resource.group == enums.SAMPLERS else 2
     typed = 6 if resource.group == enums.UAV else 3

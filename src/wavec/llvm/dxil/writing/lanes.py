@@ -8,6 +8,7 @@ from wavec.ir import module, ops
 from wavec.ir.nodes import Op
 from wavec.ir.ops import OpInfo
 from wavec.llvm.dxil import enums, features
+from wavec.llvm.dxil.writing.arithmetic import write_unary
 from wavec.llvm.dxil.writing.emitter import Emitter, has_overload
 from wavec.llvm.model import I1, I32, VOID, Instruction, Value
 from wavec.support.diagnostics import error_at
@@ -55,7 +56,7 @@ def write_lane_operation(out: Emitter, op: Op) -> None:
     info, operands = op.info, out.values_of(op.args)
     type = operands[0].type if operands else VOID
     if info in enums.DERIVATIVES:
-        out.define(op, out.mark(out.dx(enums.DERIVATIVES[info], type, operands), op))
+        out.define(op, write_unary(out, enums.DERIVATIVES[info], operands[0], op))
         return
     if info.flags & ops.HELPERS and out.profile.stage == module.VERTEX:
         raise error_at(op.location, "a vertex shader has no quads")

@@ -9,10 +9,9 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir.module import Variable
-from wavec.llvm.dxil.enums import SystemValue
+from wavec.llvm.dxil.enums import SIGNATURE_ROWS, SystemValue
 from wavec.support.diagnostics import error_at
 
-MAX_ROWS: Final = 32
 _DISTANCE_ROWS: Final = 2
 
 
@@ -74,16 +73,16 @@ def _fits(grid: list[list[Element]], element: Element, row: int, column: int) ->
 
 
 def _place_first(grid: list[list[Element]], element: Element) -> None:
-    for row in range(MAX_ROWS + 1):
+    for row in range(SIGNATURE_ROWS + 1):
         for column in range(5 - element.columns):
             if _fits(grid, element, row, column):
-                element.place(row, column, MAX_ROWS)
+                element.place(row, column, SIGNATURE_ROWS)
                 return
 
 
 def pack(elements: list[Element]) -> None:
     """Clip and cull distances have rows of their own, and at most two."""
-    grid: list[list[Element]] = [[] for _ in range(MAX_ROWS)]
+    grid: list[list[Element]] = [[] for _ in range(SIGNATURE_ROWS)]
     distance_rows: set[int] = set()
     for element in elements:
         _place_first(grid, element)

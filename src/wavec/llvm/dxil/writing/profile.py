@@ -24,6 +24,8 @@ class Profile:
         self.entry = module.entry.name or "main"
         self.location = module.entry.body.location
         self.wave_sizes = module.wave_sizes
+        if len(set(self.wave_sizes)) == 1:  # a range of one size is written as that size
+            self.wave_sizes = self.wave_sizes[:1]
         self.group_size = [0, 0, 0]
         self.flags = 0
         if self.major != 6 or self.minor > _NEWEST_MINOR:

@@ -112,9 +112,11 @@ class Resources:
                 self.carried_samplers[variable] = self._list(sampler)
         elif variable.space == module.STORAGE:
             resource = _buffer(variable, group)
-            resource.has_counter = variable in survey.counted or resource.has(
-                module.APPEND | module.CONSUME
-            )
+            is_queue = resource.has(module.APPEND | module.CONSUME)
+            resource.has_counter = is_queue or variable in survey.counted
+            if resource.has_counter and resource.has(module.COHERENT):
+                message = f"'{variable.name}' has a counter, so DXIL does not let it be coherent"
+                raise error_at(variable.location, message)
         else:
             resource = Resource(variable, enums.CBV, enums.CONSTANT_BUFFER)
             resource.size = content.size() or _MAX_CONSTANT_BYTES
@@ -132,7 +134,11 @@ class Resources:
             raise error_at(variable.location, f"DXIL has no {what} like '{variable.name}'")
         if group == enums.UAV and image.multisampled:
             self.profile.require(7, "a writable multisampled texture", variable.location)
-            self.profile.flags |= features.WRITABLE_MSAA
+            if self.profile.validator >= 8 or not variable.traits & module.HEAP:
+                self.profile.flags |= features.WRITABLE_MSAA
+        if image.element.type.bits == 16 and image.element.kind in (layout.SNORM, layout.UNORM):
+            message = f"DXIL has no '{image.element.kind} half' elements, as '{variable.name}' has"
+            raise error_at(variable.location, message)
         resource = Resource(variable, group, kind)
         resource.component_type = component_type(image.element)
         resource.components = image.components

@@ -9,7 +9,7 @@ from wavec.ir.layout import ArrayType, MatrixType, MemoryType, ScalarType, Struc
 from wavec.ir.module import Module, Variable, Varying
 from wavec.llvm.dxil import enums, features
 from wavec.llvm.dxil.enums import SystemValue
-from wavec.llvm.dxil.writing.packing import MAX_ROWS, Element, pack
+from wavec.llvm.dxil.writing.packing import Element, pack
 from wavec.llvm.dxil.writing.profile import Profile
 from wavec.llvm.dxil.writing.resources import component_type
 from wavec.support.diagnostics import error_at
@@ -19,7 +19,6 @@ _UNPACKED: Final = (
     "barycentrics",
 )  # fmt: skip
 _GENERATED: Final = ("primitive_id", "front_facing")
-_DISTANCES: Final = ("clip_distance", "cull_distance")
 _MAX_TARGETS: Final = 8
 
 
@@ -78,7 +77,7 @@ class Signature:
             self._next_index = varying.location + varying.blend_index
         elif system is enums.ARBITRARY and not varying.semantic:
             self._next_index = varying.location
-        if variable.content.scalar_count() > 4 * MAX_ROWS:
+        if variable.content.scalar_count() > 4 * enums.SIGNATURE_ROWS:
             raise error_at(variable.location, f"'{variable.name}' does not fit in a signature")
         self.cells[variable] = self._split(variable, varying, system, variable.content)
 
@@ -108,7 +107,7 @@ class Signature:
             for member in leaf.members * copies:
                 cells += self._split(variable, varying, system, member.type)
             return cells
-        if varying.builtin in _DISTANCES and isinstance(leaf, ScalarType):
+        if varying.builtin in enums.DISTANCES and isinstance(leaf, ScalarType):
             for first in range(0, copies, 4):
                 element = self._element(variable, varying, system, leaf, 1, min(4, copies - first))
                 cells += [Cell(element, 0, column) for column in range(element.columns)]
@@ -155,7 +154,7 @@ class Signature:
         element.component_type = component_type(scalar)
         if varying.builtin and not scalar.type.is_float and element.bits == 32:
             element.component_type = enums.COMPONENT_U32
-        element.is_distance = varying.builtin in _DISTANCES
+        element.is_distance = varying.builtin in enums.DISTANCES
         element.rank = 2 if varying.builtin in _GENERATED else int(system is not enums.ARBITRARY)
         if self.is_rasterized:
             element.interpolation = _interpolation(varying, system, scalar)
@@ -177,7 +176,7 @@ class Signature:
             if element.system is enums.TARGET:
                 element.place(element.first_index, 0, _MAX_TARGETS)
             elif self.is_input:
-                element.place(row, 0, MAX_ROWS)
+                element.place(row, 0, enums.SIGNATURE_ROWS)
                 row += element.rows
 
 

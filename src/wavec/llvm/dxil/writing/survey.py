@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from wavec.cfg.graph import Graph
 from wavec.ir import ops, types
 from wavec.ir.access import variable_of
 from wavec.ir.images import image_operands
 from wavec.ir.module import OUTPUT, Variable
 from wavec.ir.nodes import Op, Result, Value
+
+_USUAL_WIDTHS: Final = 1 | 32  # each width is a bit of its own
 
 
 class Survey:
@@ -46,7 +50,7 @@ class Survey:
                 bits |= result.type.bits
             if op.args and op.args[0].type is types.REF:
                 self._note_access(op, variable_of(op.args[0]))
-        if bits & ~33 and self.unusual_width is None:
+        if bits & ~_USUAL_WIDTHS and self.unusual_width is None:
             self.unusual_width = op
 
     def _note_access(self, op: Op, variable: Variable) -> None:

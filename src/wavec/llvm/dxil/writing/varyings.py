@@ -26,7 +26,6 @@ _OPERATION_FLAGS: Final = {
     "base_vertex": features.COMMAND_INFO,
     "base_instance": features.COMMAND_INFO,
 }
-_SNAP_STEPS: Final = 16.0  # in a pixel
 
 
 def _moves_by_rows(cells: list[Cell], address: Address) -> bool:
@@ -46,6 +45,7 @@ class Varyings:
         self.out = out
         self.inputs = inputs
         self.outputs = outputs
+        self.coverages: set[str] = set()  # the kinds that have been read
         self.shadows: dict[Variable, Variable] = {}
         for op in out.survey.accessed_outputs:
             variable = variable_of(op.args[0])
@@ -149,13 +149,19 @@ class Varyings:
         if builtin in enums.INPUT_OPERATIONS:
             name = enums.INPUT_OPERATIONS[builtin]
             out.profile.flags |= _OPERATION_FLAGS.get(builtin, 0)
+            if name.endswith("Coverage"):
+                self.coverages.add(name)
+                if len(self.coverages) > 1:
+                    raise out.refuse("reading both SV_Coverage and SV_InnerCoverage")
             takes_axis = bool(opcodes.BY_NAME[name].operands)
             value = out.dx(name, I32, [out.target.i32(position)] if takes_axis else [])
             if type is not I1:
                 return out.resize(value, type)
         elif variable in self.inputs.cells:
-            operands = self._coordinates(self.inputs.cells[variable][position], address)
-            if op.info is not ops.LOAD:
+            cell = self.inputs.cells[variable][position]
+            operands = self._coordinates(cell, address)
+            is_flat = cell.element.interpolation == enums.INTERPOLATIONS[module.FLAT]
+            if op.info is not ops.LOAD and not is_flat:
                 if builtin == "frag_coord":
                     raise out.refuse("interpolating the position elsewhere")
                 return self._interpolate(op, type, operands)
@@ -174,8 +180,8 @@ class Varyings:
     def _snap(self, offset: Value) -> Value:
         out = self.out
         if isinstance(offset, model.FloatConstant) and abs(offset.number()) <= 1:
-            return out.target.i32(int(offset.number() * _SNAP_STEPS // 1))
-        steps = out.binary("fmul", offset, out.target.floating(FLOAT, _SNAP_STEPS))
+            return out.target.i32(int(offset.number() * enums.SNAP_STEPS // 1))
+        steps = out.binary("fmul", offset, out.target.floating(FLOAT, enums.SNAP_STEPS))
         return out.cast("fptosi", out.dx("Round_ni", FLOAT, [steps]), I32)
 
 

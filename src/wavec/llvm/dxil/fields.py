@@ -1,16 +1,9 @@
-"""Forgiving access to metadata: a listing shows what it can of a module that is wrong."""
+"""Forgiving access to metadata, which may be damaged: its users check what they rely on."""
 
 from __future__ import annotations
 
-from typing import Final
-
 from wavec.llvm import model
 from wavec.llvm.model import MetadataNode, Module, Value
-
-COMPONENT_NAMES: Final = (
-    "<invalid>", "Bool(I1)", "I16", "U16", "I32", "U32", "I64", "U64", "F16", "F32", "F64",
-    "SNormF16", "UNormF16", "SNormF32", "UNormF32", "SNormF64", "UNormF64",
-)  # fmt: skip
 
 
 def entry_of(names: tuple[str, ...], number: int) -> str:
