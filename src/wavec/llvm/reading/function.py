@@ -9,25 +9,24 @@ from wavec.cfg.graph import BasicBlock, Phi
 from wavec.cfg.loops import reverse_postorder
 from wavec.cfg.structurize import structurize
 from wavec.ir.builder import Builder
-from wavec.ir.module import PRIVATE, STORAGE, Variable
-from wavec.ir.nodes import Call, Const, Function, Undef, Value, const_bits
-from wavec.ir.types import I8, I32, Type
+from wavec.ir.module import STORAGE, Variable
+from wavec.ir.nodes import Call, Const, Function, Value
+from wavec.ir.types import I32
 from wavec.llvm import model
 from wavec.llvm.model import Instruction
-from wavec.llvm.reading import arithmetic, intrinsics, memory
+from wavec.llvm.reading import arithmetic, intrinsics
 from wavec.llvm.reading.instructions import InstructionReader
 from wavec.llvm.reading.layout import element_of, has_odd_width
 from wavec.llvm.reading.memory import Pointer
+from wavec.llvm.reading.memory_intrinsics import read_block_move, start_lifetime
 from wavec.llvm.reading.program import Instance, Program
-from wavec.llvm.reading.storage import block_grain, is_block_move
-from wavec.support.limits import MAX_OPS, MAX_UNROLL
+from wavec.llvm.reading.storage import is_block_move
+from wavec.support.limits import MAX_OPS
 
 _WITHOUT_EFFECT: Final = (
     "dbg.", "assume", "donothing", "experimental.noalias.", "experimental.convergence.",
     "invariant.end", "lifetime.end",
 )  # fmt: skip
-_MOST_CELLS_FORGOTTEN: Final = 64
-_EVERY_BYTE: Final = 0x0101010101010101
 
 
 def _needs_stand_in(instruction: Instruction) -> bool:
@@ -274,9 +273,9 @@ class FunctionReader(InstructionReader):
         if stem.startswith(_WITHOUT_EFFECT):
             return True
         if stem == "lifetime.start" and operands:
-            self._forget(operands[-1])
+            start_lifetime(self, operands[-1])
         elif is_block_move(call):
-            self._fill(call, stem)
+            read_block_move(self, call, stem)
         elif stem.startswith("vector.reduce.") and not has_odd_width(call.type):
             values = [value for operand in operands for value in self.scalars(operand)]
             self.define(call, [intrinsics.reduce_vector(self.b, stem, values)])
@@ -299,46 +298,3 @@ class FunctionReader(InstructionReader):
             for i in range(len(columns[0]))
         ]
         self.define(call, [row[part] for part in range(len(rows[0])) for row in rows])
-
-    def _forget(self, address: model.Value) -> None:
-        """A lifetime starts undefined, so no value is carried into it from an earlier one."""
-        if isinstance(address, model.KeywordConstant):
-            return
-        pointer = self.pointer(address)
-        variable = pointer.variable
-        cell = memory.cell_of(variable)
-        count = variable.content.scalar_count()
-        whole = not pointer.terms and not pointer.offset and variable.space == PRIVATE
-        if cell is not None and whole and count <= _MOST_CELLS_FORGOTTEN:
-            memory.store(self.b, pointer, [Undef(cell) for _ in range(count)])
-
-    def _fill(self, call: Instruction, stem: str) -> None:
-        b, operands = self.b, call.operands
-        target = self.pointer(operands[0])
-        source = None if stem == "memset" else self.pointer(operands[1])
-        length = self.scalar(operands[2])
-        if not isinstance(length, Const):
-            raise self.error(f"'llvm.{stem}' of a variable length is not supported")
-        unit: Type | None = None
-        for pointer in (target, source):
-            cell = None if pointer is None else memory.cell_of(pointer.variable)
-            if cell is not None and (unit is None or cell.bits > unit.bits):
-                unit = cell
-        if unit is None:
-            unit = I8 if length.bits % 4 else I32
-        size = memory.size_of(unit)
-        count = length.bits // size
-        if length.bits % size or count > MAX_UNROLL:
-            raise self.error(f"'llvm.{stem}' of {length.bits} bytes is not supported here")
-        if not count:
-            return
-        if source is not None:
-            values = memory.load(b, source, unit, block_grain(call, 1), count)
-            memory.store(b, target, values, block_grain(call, 0))
-            return
-        byte = self.scalar(operands[1])
-        if isinstance(byte, Const):
-            value: Value = const_bits(unit, (byte.bits & 0xFF) * (_EVERY_BYTE & unit.mask))
-        else:
-            value = arithmetic.join(b, [byte] * size, unit)
-        memory.store(b, target, [value] * count, block_grain(call, 0))
