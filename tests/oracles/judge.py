@@ -6,6 +6,7 @@ from pathlib import Path
 import wavec
 from oracles.offload_format import TestFile, check_rule, dump_buffers
 from oracles.tools import Tool
+from oracles.vulkan_graphics import render
 from oracles.vulkan_runner import describe_device, execute
 
 VULKAN_FLAGS = ("-spirv", "-fspv-target-env=vulkan1.3")
@@ -28,6 +29,12 @@ class Judge:
         """Dispatch an `offload_format.Pipeline`, and return its buffers by name."""
         self._validate(spirv)
         return execute(spirv, pipeline)
+
+    def render(self, vertex, pixel, draw):
+        """Make a `vulkan_graphics.Draw` with two modules, and return its `Frame`."""
+        self._validate(vertex)
+        self._validate(pixel)
+        return render(vertex, pixel, draw)
 
     def check(self, path, compiler=compile_with_wavec):
         """Require that a `.test` file passes. `compiler(source_path, dxc_flags)` gives SPIR-V."""
