@@ -5,6 +5,7 @@ import itertools
 import pytest
 from random_programs import random_module, results
 
+from wavec.analysis.aliasing import may_clobber
 from wavec.analysis.induction import Inductions
 from wavec.analysis.trip_counts import most_iterations
 from wavec.analysis.uniformity import Uniformity
@@ -24,6 +25,8 @@ module compute @main group_size=(8, 1, 1)
 input @id: u32x3 builtin=thread_id
 uniform @count: u32
 image @images: image<2d, f32, 4> shape=(4)
+image @attachment: image<subpass, f32, 4>
+storage @bytes: raw writable
 function @main() {
   %t: i32 = load @thread
   %n: i32 = load @count
@@ -54,6 +57,23 @@ def test_a_counter_is_uniform_in_its_loop_but_maybe_not_after(bound, after):
     uniformity = Uniformity(function)
     assert not uniformity.is_divergent(loop.params[0])
     assert uniformity.is_divergent(loop.results[0]) == after == uniformity.splits(loop)
+
+
+def test_a_subpass_load_differs_between_pixels():
+    function = parse(
+        "%r: f32, %g: f32, %b: f32, %a: f32 = image_load @attachment coordinates(0, 0)"
+    ).entry
+    (load,) = [op for op in walk(function.body) if op.info is ops.IMAGE_LOAD]
+    assert Uniformity(function).is_divergent(load.results[0])
+
+
+@pytest.mark.parametrize(
+    ("offset", "overlaps"), [(-4, False), (-2, True), (0, True), (1, True), (2, False)]
+)
+def test_raw_accesses_overlap_even_where_offsets_wrap(offset, overlaps):
+    function = parse(f"store @bytes[{offset}], 7\n store @bytes[0], 7:i16").entry
+    word, half = [op for op in walk(function.body) if op.info is ops.STORE]
+    assert may_clobber(word, half) == may_clobber(half, word) == overlaps
 
 
 def assert_uniform(value):

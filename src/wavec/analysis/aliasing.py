@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import variable_of
+from wavec.ir.access import moved_values, variable_of
 from wavec.ir.layout import (
     ArrayType,
     ImageType,
@@ -21,6 +21,7 @@ from wavec.ir.layout import (
 )
 from wavec.ir.module import COHERENT, GROUP, IMAGE, OUTPUT, PRIVATE, STORAGE, Variable
 from wavec.ir.nodes import Const, Op
+from wavec.ir.types import I32
 
 DEVICE: Final = Variable("device memory", STORAGE, RawType())
 
@@ -74,15 +75,14 @@ def _are_apart(a: Op, b: Op) -> bool:
         first, second = a.args[position], b.args[position]
         if isinstance(first, Const) and isinstance(second, Const) and first.bits != second.bits:
             if isinstance(content, RawType):
-                return (
-                    first.bits + _bytes(a) <= second.bits or second.bits + _bytes(b) <= first.bits
-                )
+                gap = second.bits - first.bits & I32.mask  # offsets wrap
+                return _bytes(a) <= gap and _bytes(b) <= -gap & I32.mask
             return True
     return False
 
 
 def _bytes(access: Op) -> int:
-    moved = access.values() or access.args[1 + access.imm :]
+    moved = moved_values(access)
     return len(moved) * moved[0].type.bits // 8
 
 

@@ -10,7 +10,8 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import variable_of
+from wavec.ir.access import image_of, variable_of
+from wavec.ir.layout import SUBPASS
 from wavec.ir.module import INPUT, OUTPUT, PRIVATE
 from wavec.ir.nodes import Const, Construct, Function, Jump, Op, Result, Value, same_value, word
 from wavec.ir.types import VOID
@@ -116,6 +117,8 @@ class Uniformity:
             return bool(info.flags & ops.DIVERGENT)
         if info is ops.WAVE_READ_LANE:
             return op.args[0] in self.divergent and op.args[1] in self.divergent
+        if info is ops.IMAGE_LOAD and image_of(op.args[0]).dimension == SUBPASS:
+            return True  # it reads at the lane's own pixel
         if info is ops.LOAD:
             variable = variable_of(op.args[0])
             if variable.space in (PRIVATE, OUTPUT):

@@ -59,6 +59,11 @@ def path_operands(op: Op) -> list[Value]:
     return op.args[1 + op.imm :]
 
 
+def moved_values(op: Op) -> list[Value]:
+    """What an access gives or, if it gives nothing, what it stores."""
+    return op.values() or path_operands(op)
+
+
 def accessed_type(op: Op) -> MemoryType:
     type = variable_of(op.args[0]).content
     for index in path_indices(op):

@@ -9,12 +9,15 @@ while `x` is so only under the test.
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Final
 
 from wavec.analysis.lane_sets import LaneSets
 from wavec.ir import ops
 from wavec.ir.nodes import FALSE, TRUE, Const, Construct, Op, Value, const_bits
 
 Key = tuple[object, ...]
+
+_DEEPEST_FACT: Final = 4  # in a condition made of `and` and `or`
 
 
 def may_merge(first: Op, second: Op, lanes: LaneSets) -> bool:
@@ -119,7 +122,7 @@ class ValueTable:
     def enter_arm(self, branch: Construct, arm: int) -> None:
         """Assume what is true of the lanes in an arm."""
         if branch.info is ops.IF:
-            self._assume(branch.args[0], arm == 0, 4)
+            self._assume(branch.args[0], arm == 0, _DEEPEST_FACT)
         elif arm < len(branch.cases) and len(branch.cases[arm]) == 1:
             selector = branch.args[0]
             self.facts.setdefault(selector, const_bits(selector.type, branch.cases[arm][0]))

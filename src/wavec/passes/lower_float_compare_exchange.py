@@ -6,7 +6,7 @@ Vulkan and GLSL have that atomic only for integers. Layouts and names stay as th
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import path_indices, path_operands, variable_of
+from wavec.ir.access import moved_values, path_indices, path_operands, variable_of
 from wavec.ir.layout import UNSIGNED, MemoryType, ScalarType, VectorType, with_leaves
 from wavec.ir.module import IMAGE, Module, Variable
 from wavec.ir.nodes import Const, Op, Undef, Value, const_bits
@@ -54,8 +54,7 @@ class _AsBits(Lowering):
     def applies_to(self, op: Op) -> bool:
         if not op.args or op.args[0].type is not REF:
             return False
-        moved = op.values() or path_operands(op)
-        return variable_of(op.args[0]) in self.variables and moved[0].type.is_float
+        return variable_of(op.args[0]) in self.variables and moved_values(op)[0].type.is_float
 
     def lower(self, op: Op) -> list[Value]:
         builder = self.builder
@@ -63,7 +62,7 @@ class _AsBits(Lowering):
             message = "the target cannot mix float arithmetic and compare-exchange in one variable"
             raise error_at(op.location, message)
         ref, indices = op.args[0], path_indices(op)
-        type = (op.values() or path_operands(op))[0].type
+        type = moved_values(op)[0].type
         integer = INTEGERS[type.bits]
         operands = [builder.convert(ops.BITCAST, integer, value) for value in path_operands(op)]
         results: list[Value] = []

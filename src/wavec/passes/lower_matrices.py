@@ -7,7 +7,13 @@ holds the vectors as they are stored, so the indices into a transposed matrix sw
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import accessed_variable, path_indices, path_operands, variable_of
+from wavec.ir.access import (
+    accessed_variable,
+    moved_values,
+    path_indices,
+    path_operands,
+    variable_of,
+)
 from wavec.ir.layout import (
     ArrayType,
     MatrixType,
@@ -71,7 +77,7 @@ class _MatrixLowering(Lowering):
         at = _swapped_at(op)
         components = indices[at + 1 :]
         if not components:
-            components = [word(index) for index in range(len(op.results) or len(operands))]
+            components = [word(index) for index in range(len(moved_values(op)))]
         values: list[Value] = []
         for position, component in enumerate(components):
             path = [*indices[:at], component, indices[at]]

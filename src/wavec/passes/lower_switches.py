@@ -26,14 +26,15 @@ def _visit(construct: Construct) -> bool:
             if isinstance(op, Construct) and _visit(op):
                 flags |= ops.CONVERGENT
                 if op.info is ops.SWITCH:
-                    prologue = _number_arms(op)
+                    prologue = number_arms(op)
                     region.ops[index:index] = prologue
                     index += len(prologue)
             index += 1
     return bool(flags & ops.CONVERGENT)
 
 
-def _number_arms(switch: Construct) -> list[Op]:
+def number_arms(switch: Construct) -> list[Op]:
+    """Make a switch select on its arm's number, and return the ops that compute that."""
     builder = Builder([])
     builder.location = switch.location
     selector = switch.args[0]

@@ -14,14 +14,16 @@ from wavec.ir.access import (
     accessed_type,
     accessed_variable,
     byte_address,
+    moved_values,
     path_operands,
     variable_of,
 )
+from wavec.ir.bit_formulas import reinterpret
 from wavec.ir.builder import Builder
 from wavec.ir.layout import FLOAT, UNSIGNED, ArrayType, MemoryType, ScalarType, VectorType
 from wavec.ir.module import PRIVATE, STORAGE, UNIFORM, Module, Variable
 from wavec.ir.nodes import Op, Value, word
-from wavec.ir.types import F64, I32, I64, INTEGERS, REF, Type
+from wavec.ir.types import I32, INTEGERS, REF, Type
 from wavec.passes.lowering import Lowering
 from wavec.support.diagnostics import error_at
 
@@ -83,7 +85,7 @@ class _WordLowering(Lowering):
             return [self._atomic(op, start)]
 
         stored = path_operands(op)
-        moved = stored or op.values()
+        moved = moved_values(op)
         type = moved[0].type
         first_word = builder.binary_bits(ops.LSHR, start, 2) if type.bits >= 32 else start
         loaded: list[Value] = []
@@ -114,25 +116,15 @@ class _WordLowering(Lowering):
 
     def _load_words(self, ref: Value, index: Value, type: Type) -> Value:
         builder = self.builder
-        low = self._load_word(ref, index)
-        if type.bits == 32:
-            return builder.convert(ops.BITCAST, type, low)
-        high = self._load_word(ref, builder.binary_bits(ops.ADD, index, 1))
-        if type is F64:
-            return builder.op(ops.MAKE_DOUBLE, F64, [low, high])
-        upper = builder.binary_bits(ops.SHL, builder.resize(high, I64), 32)
-        return builder.binary(ops.OR, builder.resize(low, I64), upper)
+        words = [
+            self._load_word(ref, builder.binary_bits(ops.ADD, index, position))
+            for position in range(type.bits // 32)
+        ]
+        return reinterpret(builder, words, type)[0]
 
     def _store_words(self, ref: Value, index: Value, value: Value) -> None:
         builder = self.builder
-        if value.type is F64:
-            words = [builder.op(half, I32, [value]) for half in (ops.DOUBLE_LOW, ops.DOUBLE_HIGH)]
-        elif value.type is I64:
-            upper = builder.binary_bits(ops.LSHR, value, 32)
-            words = [builder.resize(value, I32), builder.resize(upper, I32)]
-        else:
-            words = [builder.convert(ops.BITCAST, I32, value)]
-        for position, part in enumerate(words):
+        for position, part in enumerate(reinterpret(builder, [value], I32)):
             builder.store(ref, [builder.binary_bits(ops.ADD, index, position)], [part])
 
     def _bit_position(self, byte: Value) -> Value:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Final, Protocol
 
 from wavec.ir.module import Module
-from wavec.passes import simplify as walk
+from wavec.passes import simplify
 from wavec.passes.dce import dce
 from wavec.passes.dse import dse
 from wavec.passes.indvars import indvars
@@ -30,16 +30,16 @@ class PassObserver(Protocol):
 
 
 def _walk_with(parts: int) -> Pass:
-    return lambda module: walk.Simplifier(module, parts, _UNROLL_GROWTH).run()
+    return lambda module: simplify.Simplifier(module, parts, _UNROLL_GROWTH).run()
 
 
 # The passes that `simplify` does in one walk.
 FUSED: Final = {
-    "instcombine": walk.COMBINE,
-    "simplifycfg": walk.PRUNE | walk.RESHAPE,
-    "gvn": walk.NUMBER | walk.FORWARD | walk.LANES,
-    "load-forwarding": walk.FORWARD,
-    "loop-unroll": walk.PRUNE | walk.UNROLL,
+    "instcombine": simplify.COMBINE,
+    "simplifycfg": simplify.PRUNE | simplify.RESHAPE,
+    "gvn": simplify.NUMBER | simplify.FORWARD | simplify.LANES,
+    "load-forwarding": simplify.FORWARD,
+    "loop-unroll": simplify.PRUNE | simplify.UNROLL,
 }
 
 PASSES: Final[dict[str, Pass]] = {
@@ -48,7 +48,7 @@ PASSES: Final[dict[str, Pass]] = {
     "specialize": specialize,
     "sroa": sroa,
     "mem2reg": mem2reg,
-    "simplify": _walk_with(walk.ALL | walk.LANES),
+    "simplify": _walk_with(simplify.ALL | simplify.LANES),
     **{name: _walk_with(parts) for name, parts in FUSED.items()},
     "jump-threading": jump_threading,
     "indvars": indvars,

@@ -6,11 +6,12 @@ Direct3D has a scalar, vector or array for each semantic index. Other targets ha
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import path_operands, scalar_address
+from wavec.ir.access import moved_values, path_operands, scalar_address
 from wavec.ir.layout import FLOAT, ArrayType, ScalarType
 from wavec.ir.module import Module, Variable, Varying
-from wavec.ir.nodes import Op, Value, word
+from wavec.ir.nodes import Op, Value
 from wavec.ir.types import F32
+from wavec.passes.lower_to_words import offset_of
 from wavec.passes.lowering import Lowering
 
 
@@ -52,11 +53,10 @@ class _Merger(Lowering):
 
     def lower(self, op: Op) -> list[Value]:
         builder, address, operands = self.builder, scalar_address(op), path_operands(op)
-        first: Value = word(self.starts[op.args[0]] + address.offset)
-        for index, scale in address.terms:
-            first = builder.binary(ops.ADD, first, builder.binary_bits(ops.MUL, index, scale))
+        address.offset += self.starts[op.args[0]]
+        first = offset_of(builder, address)
         values: list[Value] = []
-        for position in range(len(op.results) or len(operands)):
+        for position in range(len(moved_values(op))):
             at = builder.binary_bits(ops.ADD, first, position)
             if op.info is ops.STORE:
                 builder.store(

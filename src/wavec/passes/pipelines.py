@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir.module import PRIVATE, Module
-from wavec.passes import simplify as walk
+from wavec.passes import simplify
 from wavec.passes.manager import PASSES, PassObserver, run_pass
 
 # The ops by which unrolling may grow a loop that does not ask for it.
-_GROWTH: Final = {"0": walk.NO_GROWTH, "1": walk.NO_GROWTH, "2": 0, "3": 16, "s": 0}
+_GROWTH: Final = {"0": simplify.NO_GROWTH, "1": simplify.NO_GROWTH, "2": 0, "3": 16, "s": 0}
 _MOST_WALKS: Final = 4
 
 
@@ -22,23 +22,23 @@ def optimize(
         passes.run("inline")
         if not library:
             passes.run("globaldce")
-    passes.simplify()
+    passes.settle()
     while passes.has_private_memory() and passes.run("sroa"):
-        passes.simplify()
-    if passes.saw(walk.SAW_OVERWRITE) or passes.has_private_memory():
+        passes.settle()
+    if passes.saw(simplify.SAW_OVERWRITE) or passes.has_private_memory():
         passes.run("dse")
-    unsettled = passes.run("dce") and passes.saw(walk.SAW_BRANCH)
+    unsettled = passes.run("dce") and passes.saw(simplify.SAW_BRANCH)
     if level in ("0", "1"):
         return
-    if level != "s" and passes.saw(walk.SAW_FLAG):
+    if level != "s" and passes.saw(simplify.SAW_FLAG):
         unsettled = passes.run("jump-threading") or unsettled
-    if passes.saw(walk.SAW_LOOP):
+    if passes.saw(simplify.SAW_LOOP):
         passes.run("indvars")
         passes.run("licm")
-    if unsettled or passes.saw(walk.SAW_LOOP | walk.SAW_CONVERGENT_TWINS):
-        passes.simplify()
+    if unsettled or passes.saw(simplify.SAW_LOOP | simplify.SAW_CONVERGENT_TWINS):
+        passes.settle()
         passes.run("dce")
-    if level == "3" and passes.saw(walk.SAW_BRANCH):
+    if level == "3" and passes.saw(simplify.SAW_BRANCH):
         passes.run("sink")
 
 
@@ -46,7 +46,7 @@ class _Pipeline:
     def __init__(self, module: Module, level: str, observer: PassObserver | None) -> None:
         self.module = module
         self.observer = observer
-        self.parts = walk.PRUNE | walk.UNROLL if level == "0" else walk.ALL
+        self.parts = simplify.PRUNE | simplify.UNROLL if level == "0" else simplify.ALL
         self.growth = _GROWTH[level]
         self.seen = 0
 
@@ -54,15 +54,16 @@ class _Pipeline:
         """Returns whether the pass says that it changed something."""
         return bool(run_pass(self.module, name, PASSES[name], self.observer))
 
-    def simplify(self) -> None:
+    def settle(self) -> None:
+        """Simplify, and again while that leaves more to do."""
         for _ in range(_MOST_WALKS):
             run_pass(self.module, "simplify", self._walk, self.observer)
-            if not self.saw(walk.SAW_MORE_TO_DO):
+            if not self.saw(simplify.SAW_MORE_TO_DO):
                 break
 
     def _walk(self, module: Module) -> None:
-        lanes = walk.LANES if self.saw(walk.SAW_CONVERGENT_TWINS) else 0
-        self.seen = walk.Simplifier(module, self.parts | lanes, self.growth).run()
+        lanes = simplify.LANES if self.saw(simplify.SAW_CONVERGENT_TWINS) else 0
+        self.seen = simplify.Simplifier(module, self.parts | lanes, self.growth).run()
 
     def saw(self, things: int) -> bool:
         return bool(self.seen & things)

@@ -13,7 +13,7 @@ from __future__ import annotations
 from wavec.analysis.aliasing import is_in_bounds
 from wavec.analysis.effects import effects_of
 from wavec.ir import ops
-from wavec.ir.access import path_indices, path_operands, scalar_address
+from wavec.ir.access import moved_values, path_indices, path_operands, scalar_address
 from wavec.ir.editing import replace, update_operands, walk
 from wavec.ir.layout import (
     ArrayType,
@@ -105,12 +105,8 @@ def _is_set_on_entry(function: Function, variable: Variable) -> bool:
         if isinstance(op, Construct):
             break
         if op.args and op.args[0] is variable:
-            return op.info is ops.STORE and len(_moved(op)) == variable.content.scalar_count()
+            return op.info is ops.STORE and len(moved_values(op)) == variable.content.scalar_count()
     return False
-
-
-def _moved(access: Op) -> list[Value]:
-    return access.values() or path_operands(access)
 
 
 def _is_constant(access: Op) -> bool:
@@ -186,7 +182,7 @@ class _Promoter:
             start = scalar_address(op).offset
             if start not in pinned:
                 self.cells[op] = []
-                for position, value in enumerate(_moved(op), start):
+                for position, value in enumerate(moved_values(op), start):
                     initial = variable.initializer
                     first = initial[position] if initial else Undef(value.type)
                     self.first_values[variable, position] = first
@@ -197,9 +193,11 @@ class _Promoter:
         cells: dict[Op, list[Cell]] = {}
         types: dict[int, Type] = {}
         for op in accesses:
-            start, type = op.args[1], _moved(op)[0].type
+            start, type = op.args[1], moved_values(op)[0].type
             assert isinstance(start, Const)
-            offsets = [start.bits + index * type.bits // 8 for index in range(len(_moved(op)))]
+            offsets = [
+                start.bits + index * type.bits // 8 for index in range(len(moved_values(op)))
+            ]
             if any(types.setdefault(offset, type) is not type for offset in offsets):
                 return
             cells[op] = [(variable, offset) for offset in offsets]
