@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from spirv_support import read, written
+from spirv_support import parsed, read, written
 
 from wavec.ir import ops
 from wavec.ir.editing import walk
@@ -84,3 +84,23 @@ def test_direct3d_distances_become_one_array(spirv_val):
     spirv_val(spirv)
     stores = [op for op in walk(read(spirv).entry.body) if op.info is ops.STORE]
     assert {op.args[1].bits: op.args[2].number() for op in stores} == {0: 1.0, 1: 2.0, 2: 3.0}
+
+
+def test_a_comparing_gather_of_another_channel_is_refused(cli, tmp_path):
+    source = tmp_path / "a.hlsl"
+    source.write_text(
+        "Texture2D t; SamplerComparisonState s;\n"
+        "float4 main(float2 uv : UV) : SV_Target { return t.GatherCmpGreen(s, uv, 0.5); }"
+    )
+    done = cli("dxc", "-spirv", "-T", "ps_6_0", source)
+    assert done.status == 1
+    assert "a.hlsl:2:" in done.err
+    assert "only of the red channel" in done.err
+
+
+def test_a_string_ends_at_its_first_nul(spirv_val):
+    module = parsed("function @main() {\n return\n}")
+    module.entry.name = "main\0and more words"
+    spirv = written(module)
+    spirv_val(spirv)
+    assert read(spirv).entry.name == "main"

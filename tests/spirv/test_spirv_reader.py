@@ -10,7 +10,9 @@ from spirv_support import LANES, interpreted, on_driver, read, written
 
 from wavec.ir import ops
 from wavec.ir.editing import walk
+from wavec.ir.nodes import PRECISE
 from wavec.passes.pipelines import optimize
+from wavec.passes.specialize import specialize
 from wavec.spirv.listing import disassemble
 from wavec.support.diagnostics import CompileError
 
@@ -24,6 +26,7 @@ PRELUDE = """#version 460
 #extension GL_KHR_shader_subgroup_shuffle : require
 #extension GL_KHR_shader_subgroup_shuffle_relative : require
 #extension GL_KHR_shader_subgroup_vote : require
+#extension GL_EXT_integer_dot_product : require
 #extension GL_EXT_maximal_reconvergence : require
 layout(local_size_x = 8) in;
 layout(binding = 0) readonly buffer In { vec4 reals[8]; layout(row_major) mat3x2 skew; uint n[]; };
@@ -76,6 +79,8 @@ BODIES = {
   put(uvec4(unpack8(x)) + uvec4(pack32(u16vec2(x, y)), unpack32(pack64(uvec2(x, y)) << t),
       n.length()));
   put(uvec4(unpackDouble2x32(packDouble2x32(uvec2(x, y >> 2))), int8_t(sx) >> 1, -int16_t(sx)));
+  put(uvec4(dotPacked4x8EXT(x, y), dotPacked4x8AccSatEXT(x, y, 0xffff0000u),
+      dotPacked4x8AccSatEXT(sx, int(y), 0x7ffffff0), dotPacked4x8AccSatEXT(sx, y, -0x7ffffff0)));
   atomicAdd(bits[8 * row].x, x); atomicMax(bits[8 * row].y, y);
       atomicCompSwap(bits[8 * row + t].z, 0, x);""",
     "subgroups": """
@@ -156,6 +161,91 @@ def test_glslc_modules_run_as_on_the_driver(lavapipe, glslc, spirv_val, name, fl
     assert bits.any()
     np.testing.assert_equal(got_bits, bits)
     np.testing.assert_allclose(got_results, results, 1e-3, 1e-4)
+    spirv_val(written(module))
+
+
+SPECIALIZED = """#version 460
+#extension GL_EXT_null_initializer : require
+layout(local_size_x = 8) in;
+layout(constant_id = 0) const uint N = 3;
+layout(binding = 0) buffer Sums { uint sums[]; };
+struct Rows { uint first; uvec2 cells[2][N + 1]; };
+shared uint cleared[N] = {};
+Rows stepped(Rows rows, uint by) {
+  if (by == 5) return rows;
+  rows.first += rows.cells[1][1].y + by;
+  rows.cells[1][1].y ^= rows.first;
+  rows.cells[0][0].x += by;
+  return rows;
+}
+uint total(Rows rows) {
+  uint sum = rows.first;
+  for (uint i = 0; i <= N; ++i) sum = 3 * sum + rows.cells[0][i].x + 7 * rows.cells[1][i].y;
+  return sum;
+}
+void main() {
+  uint t = gl_LocalInvocationIndex;
+  Rows seed = {};
+  for (uint i = 0; i <= N; ++i) seed.cells[i & 1][i] = uvec2(i + t, i * t + 1);
+  Rows a = seed, b = {};
+  for (uint i = 0; i < t; ++i) { Rows old = a; a = stepped(b, i); b = old; }
+  sums[t] = total(a) * 5 + total(b) + cleared[N - 1];
+}"""
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O"])
+@pytest.mark.parametrize("length", [1, 6])
+def test_whole_arrays_follow_a_specialized_length(lavapipe, glslc, flags, length):
+    spirv, sums = glslc(SPECIALIZED, flags), np.zeros(LANES, "u4")
+    chosen = {0: struct.pack("<I", length)}
+    expected = on_driver(lavapipe, spirv, sums, specialization=chosen)
+    np.testing.assert_equal(interpreted(read(spirv), sums, specialization={0: length}), expected)
+    symbolic, fixed = read(spirv), read(spirv)
+    specialize(fixed, {0: length})
+    for module in (symbolic, fixed):
+        optimize(module, "3")
+        found = on_driver(lavapipe, written(module), sums, specialization=chosen)
+        np.testing.assert_equal(found, expected)
+
+
+PROMISES = """#version 460
+layout(constant_id = 0) const int count = 4;
+layout(binding = 0) uniform sampler2D pictures[count];
+layout(binding = 1, r32f) readonly uniform image2D source;
+layout(binding = 2) writeonly uniform image2D canvas;
+layout(binding = 3) restrict writeonly buffer Log { vec4 entry; } log;
+void main() {
+  log.entry = imageLoad(source, ivec2(0));
+  imageStore(canvas, ivec2(0), textureLod(pictures[count - 1], vec2(0), 0));
+}"""
+
+
+def test_resources_keep_their_promises_and_any_specialized_count(glslc, spirv_val):
+    module = read(glslc(PROMISES))
+    assert [v.shape for v in module.variables if v.name == "pictures"] == [[0]]
+    spirv = written(module)
+    spirv_val(spirv)
+    found = re.findall(r"OpDecorate %(\w+) (Non\w+able|Restrict)", disassemble(spirv))
+    assert sorted(found) == [
+        ("canvas", "NonReadable"),
+        ("log", "NonReadable"),
+        ("log", "Restrict"),
+        ("source", "NonWritable"),
+    ]
+
+
+def test_a_gather_with_four_offsets_is_resident_if_all_four_are(dxc, spirv_val):
+    text = """
+    Texture2D picture; SamplerState nearest;
+    float4 main(float2 uv : UV) : SV_Target {
+      uint status;
+      float4 red = picture.GatherRed(nearest, uv, 0, 1, 2, 3, status);
+      return CheckAccessFullyMapped(status) ? red : 0;
+    }"""
+    module = read(dxc.compile(text, "-spirv", "-T", "ps_6_0"))
+    optimize(module, "3")
+    kinds = [op.info for op in walk(module.entry.body)]
+    assert kinds.count(ops.GATHER) == kinds.count(ops.IS_RESIDENT) == 4
     spirv_val(written(module))
 
 
@@ -272,6 +362,22 @@ def test_one_of_several_entry_points_is_chosen(assemble):
         read(spirv)
 
 
+@pytest.mark.parametrize(("mode", "precise"), [("NSZ", True), ("!0x7000F", False)])
+def test_fast_math_modes_fused_products_and_replicated_composites(assemble, mode, precise):
+    text = module_text(
+        "%pair = OpCompositeConstructReplicateEXT %float2 %half\n"
+        "%x = OpFmaKHR %float2 %pair %halves %pair\nOpReturn",
+        f"OpDecorate %x FPFastMathMode {mode}",
+    ).replace(
+        "%action =",
+        "%float = OpTypeFloat 32\n%float2 = OpTypeVector %float 2\n%half = OpConstant %float 0.5\n"
+        "%halves = OpConstantCompositeReplicateEXT %float2 %half\n%action =",
+    )
+    fused = [op for op in walk(read(assemble(text)).entry.body) if op.info is ops.FMA]
+    assert [[arg.number() for arg in op.args] for op in fused] == [[0.5] * 3] * 2
+    assert [bool(op.flags & PRECISE) for op in fused] == [precise] * 2
+
+
 def doubling_calls(count):
     lines = ["%first = OpFunctionCall %void %f0", "OpReturn"]
     for n in range(count):
@@ -346,9 +452,12 @@ def mutated(spirv, generator):
 
 
 @pytest.mark.usefixtures("deep_stack")
-@pytest.mark.parametrize("name", ["fragment", *BODIES])
+@pytest.mark.parametrize("name", ["fragment", "specialized", *BODIES])
 def test_mutants_are_refused_or_are_valid_ir(glslc, name):
-    spirv = glslc(FRAGMENT, stage="frag") if name == "fragment" else glslc(source(name), "-O")
+    if name == "fragment":
+        spirv = glslc(FRAGMENT, stage="frag")
+    else:
+        spirv = glslc(SPECIALIZED if name == "specialized" else source(name), "-O")
     generator = random.Random(name)
     refusals = []
     for _ in range(100):

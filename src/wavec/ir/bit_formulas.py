@@ -37,6 +37,15 @@ def subtract_with_borrow(b: Builder, x: Value, y: Value) -> tuple[Value, Value]:
     return b.binary(ops.SUB, x, y), b.op(ops.ZEXT, x.type, [b.compare(ops.ULT, x, y)])
 
 
+def saturated_sum(b: Builder, x: Value, y: Value, signed: bool) -> Value:
+    if not signed:
+        return b.binary(ops.ADD, x, b.binary(ops.UMIN, y, b.invert(x)))
+    total, top = b.binary(ops.ADD, x, y), x.type.bits - 1
+    overflow = b.binary(ops.AND, b.binary(ops.XOR, total, x), b.binary(ops.XOR, total, y))
+    limit = b.binary_bits(ops.XOR, b.binary_bits(ops.ASHR, x, top), x.type.sign_bit - 1)
+    return b.select(b.compare(ops.SLT, overflow, const_bits(x.type, 0)), limit, total)
+
+
 def integer_dot(b: Builder, type: Type, v: list[Vector], signs: tuple[bool, bool]) -> Value:
     """Of two vectors, each widened to `type` as its sign says."""
     products = [

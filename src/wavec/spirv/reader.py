@@ -19,6 +19,7 @@ from wavec.spirv.reading.context import WHOLE, Context
 from wavec.spirv.reading.control import Program
 from wavec.spirv.reading.entities import SpirvType, Text
 from wavec.spirv.reading.instructions import read_extended, read_line
+from wavec.spirv.reading.specialized import read_specialized
 from wavec.spirv.reading.types import TYPE_OPCODES, read_type
 from wavec.spirv.reading.variables import VariableReader
 from wavec.spirv.vocabulary import EXECUTION_MODELS
@@ -40,7 +41,7 @@ _CAPABILITIES: Final = (
     "FragmentShadingRateKHR", "FragmentShaderPixelInterlockEXT", "ComputeDerivativeGroup",
     "FragmentShaderSampleInterlockEXT", "RuntimeDescriptorArray", "VulkanMemoryModel",
     "DemoteToHelperInvocation", "DotProduct", "AtomicFloat16", "AtomicFloat32", "AtomicFloat64",
-    "ExpectAssumeKHR", "QuadControlKHR", "FloatControls2",
+    "ExpectAssumeKHR", "QuadControlKHR", "FloatControls2", "FMAKHR", "ReplicatedCompositesEXT",
 )
 # Modes that ask for nothing that the IR does not do anyway.
 _IMPLIED_MODES: Final = (
@@ -154,6 +155,8 @@ class _ModuleReader:
         if opcode in TYPE_OPCODES:
             c.require(c.literal(0) not in c.entities, f"%{c.literal(0)} is defined twice")
             read_type(c)
+        elif opcode in (o.ConstantNull, o.Undef) and c.type(0).is_specialized:
+            read_specialized(c)
         elif opcode in constants.EXPRESSIONS:
             c.define(constants.EXPRESSIONS[opcode](c))
             if c.decoration(e.DecorationBuiltIn, c.literal(1)) == e.BuiltInWorkgroupSize:

@@ -108,6 +108,10 @@ QUALIFIERS: Final = {
     module.CENTROID: e.DecorationCentroid, module.PER_SAMPLE: e.DecorationSample,
     module.INVARIANT: e.DecorationInvariant,
 }
+ACCESS_PROMISES: Final = {
+    module.READ_ONLY: e.DecorationNonWritable, module.WRITE_ONLY: e.DecorationNonReadable,
+    module.RESTRICT: e.DecorationRestrict,
+}
 DIMENSIONS: Final = {
     layout.IMAGE_1D: e.Dim1D, layout.IMAGE_2D: e.Dim2D, layout.IMAGE_3D: e.Dim3D,
     layout.CUBE: e.DimCube, layout.BUFFER: e.DimBuffer, layout.SUBPASS: e.DimSubpassData,

@@ -17,7 +17,7 @@ from wavec.spirv.writing.control import BodyWriter
 from wavec.spirv.writing.emitter import Emitter
 from wavec.spirv.writing.legalize import legalize
 from wavec.spirv.writing.narrow_types import only_stored
-from wavec.support.diagnostics import Diagnostics, error_at
+from wavec.support.diagnostics import Diagnostics
 
 _OUTPUT_MODES: Final = {
     "depth": [e.ExecutionModeDepthReplacing],
@@ -30,9 +30,6 @@ _OUTPUT_MODES: Final = {
 def write_spirv(module: Module, options: SpirvOptions, diagnostics: Diagnostics) -> bytes:
     """The binary module. `module` is lowered in place."""
     entry = module.entry
-    if entry.params or entry.body.results:
-        message = "a SPIR-V entry point can have no parameters and no result"
-        raise error_at(entry.body.location, message)
     asm = Assembler(options)
     usage = legalize(module, asm, diagnostics)
     if options.storage_only_types:

@@ -20,7 +20,7 @@ _DIRECT: Final = {
     **{opcode: info for info, opcode in INSTRUCTIONS.items()},
     **{opcode: info for info, opcode in BOOLEAN_INSTRUCTIONS.items()},
     **{opcode: info for info, opcode in DERIVATIVES.items()},
-    o.DPdx: ops.DDX_COARSE, o.DPdy: ops.DDY_COARSE,
+    o.DPdx: ops.DDX_COARSE, o.DPdy: ops.DDY_COARSE, o.FmaKHR: ops.FMA,
 }
 # A comparison as one of the IR's: whether its operands swap, and whether its result inverts.
 _COMPARISONS: Final = {
@@ -31,7 +31,10 @@ _COMPARISONS: Final = {
     o.FUnordGreaterThan: (ops.FLE, False, True), o.FUnordGreaterThanEqual: (ops.FLT, False, True),
 }
 # Whether each operand is signed.
-_INTEGER_DOTS: Final = {o.SDot: (True, True), o.UDot: (False, False), o.SUDot: (True, False)}
+_INTEGER_DOTS: Final = {
+    o.SDot: (True, True), o.UDot: (False, False), o.SUDot: (True, False),
+    o.SDotAccSat: (True, True), o.UDotAccSat: (False, False), o.SUDotAccSat: (True, False),
+}
 # fmt: on
 _SMALLEST_NORMAL_HALF: Final = 2.0**-14
 
@@ -165,10 +168,12 @@ def _integer_dot(c: Context) -> list[Value]:
     b, type = c.builder, numeric_type(c)
     signs = _INTEGER_DOTS[c.instruction.opcode]
     vectors = [c.scalars(2), c.exactly(3, c.data(2).type.count)]
-    if c.operand_count() > 4:
+    accumulates = c.instruction.opcode >= o.SDotAccSat
+    if c.operand_count() > 4 + int(accumulates):  # a format follows: the vectors are packed
         vectors = [reinterpret(c, packed, INTEGERS[8]) for packed in vectors]
     c.require(0 < len(vectors[0]) == len(vectors[1]), "the sizes differ")
-    return [bit_formulas.integer_dot(b, type, vectors, signs)]
+    total = bit_formulas.integer_dot(b, type, vectors, signs)
+    return [bit_formulas.saturated_sum(b, total, c.scalar(4), signs[0]) if accumulates else total]
 
 
 def _extended(c: Context) -> list[Value]:

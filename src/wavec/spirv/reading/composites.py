@@ -16,6 +16,12 @@ def construct(c: Context) -> list[Value]:
     return [scalar for index in range(2, c.operand_count()) for scalar in c.scalars(index)]
 
 
+def replicate(c: Context) -> list[Value]:
+    type = c.value_type()
+    c.require(type.length > 0, "its result is not a composite")
+    return c.exactly(2, type.count // type.length) * type.length
+
+
 def _span(c: Context, composite: int) -> tuple[int, int]:
     """The scalars that the literals after an operand choose from it."""
     type, start = c.data(composite).type, 0
@@ -99,6 +105,7 @@ def _select(c: Context) -> list[Value]:
 
 EXPRESSIONS: Final[dict[int, Expression]] = {
     o.CompositeConstruct: construct,
+    o.CompositeConstructReplicateEXT: replicate,
     o.CompositeExtract: _extract,
     o.CompositeInsert: _insert,
     o.VectorShuffle: _shuffle,

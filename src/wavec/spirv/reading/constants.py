@@ -9,14 +9,12 @@ from wavec.ir.folding import fold
 from wavec.ir.layout import SIGNED, ScalarType
 from wavec.ir.nodes import Const, Op, SpecConstant, SpecExpression, Undef, Value, const_bits
 from wavec.ir.ops import OpInfo
-from wavec.ir.signatures import check_signature
 from wavec.ir.types import BOOL, Type
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
 from wavec.spirv.binary import Instruction
 from wavec.spirv.reading import arithmetic, composites
 from wavec.spirv.reading.context import Context, Expression
-from wavec.support.diagnostics import CompileError
 from wavec.support.limits import MAX_EXPRESSION_DEPTH
 
 
@@ -29,10 +27,7 @@ class SpecBuilder(Builder):
         self.sizes: dict[Value, int] = {}  # as trees, which is how they are evaluated
 
     def op(self, info: OpInfo, type: Type, args: list[Value]) -> Value:
-        try:
-            check_signature(Op(info, type, args, None))
-        except CompileError as error:
-            raise self.context.restated(error) from None
+        self.context.check_ops([Op(info, type, args, None)])
         known = fold(info, type, args)
         if known is not None:
             return known
@@ -91,11 +86,13 @@ EXPRESSIONS: Final[dict[int, Expression]] = {
     o.ConstantFalse: _constant,
     o.Constant: _constant,
     o.ConstantComposite: composites.construct,
+    o.ConstantCompositeReplicateEXT: composites.replicate,
     o.ConstantNull: _null,
     o.Undef: undefined,
     o.SpecConstantTrue: _spec_constant,
     o.SpecConstantFalse: _spec_constant,
     o.SpecConstant: _spec_constant,
     o.SpecConstantComposite: composites.construct,
+    o.SpecConstantCompositeReplicateEXT: composites.replicate,
     o.SpecConstantOp: _spec_operation,
 }

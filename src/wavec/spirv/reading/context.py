@@ -11,12 +11,13 @@ from typing import Final
 from wavec.ir.builder import Builder
 from wavec.ir.module import Module
 from wavec.ir.nodes import Const, Op, Result, SpecExpression, Value, word
+from wavec.ir.signatures import check_signature
 from wavec.ir.types import I32
 from wavec.spirv import enums as e
 from wavec.spirv.binary import Instruction
 from wavec.spirv.reading.entities import Data, Entity, Pointer, SpirvType, Text
 from wavec.support.diagnostics import CompileError
-from wavec.support.limits import MAX_OPS
+from wavec.support.limits import MAX_OPS, MAX_REGION_DEPTH
 
 WHOLE: Final = -1  # in place of a member's number
 _MAX_WORK: Final = 4 * MAX_OPS  # instructions read and scalars copied, after inlining
@@ -29,8 +30,10 @@ class Context:
         self.builder = Builder([], folds=False)
         self.flags = 0  # for every op
         self.in_function = False
+        self.depth = 0  # of the open constructs
         self.prologue = Builder([], folds=False)  # runs before the entry point
         self.entities: dict[int, Entity] = {}
+        self.holders: dict[int, Pointer] = {}  # see `specialized`
         self.names: dict[tuple[int, int], str] = {}  # by id and member
         # By id, member and decoration: the instruction, and where the decoration's operands start.
         self.decorations: dict[tuple[int, int, int], tuple[Instruction, int]] = {}
@@ -93,8 +96,8 @@ class Context:
     def check_value_type(self, type: SpirvType) -> None:
         if not type.is_value:
             raise self.error(
-                "a value that holds a pointer, a resource, or an array whose length is not fixed "
-                "is not supported here"
+                "a value that holds a pointer, a resource, or an array that is too long or whose "
+                "length is not fixed is not supported here"
             )
         self.charge(type.weight)
 
@@ -163,6 +166,17 @@ class Context:
     def check_types(self, type: SpirvType, scalars: list[Value]) -> None:
         matches = [scalar.type for scalar in scalars] == type.scalars()
         self.require(matches, "the types of the operands and the result do not agree")
+
+    def check_ops(self, built: list[Op]) -> None:
+        try:
+            for op in built:
+                check_signature(op)
+        except CompileError as error:
+            raise self.restated(error) from None
+
+    def check_depth(self, added: int) -> None:
+        if self.depth + added >= MAX_REGION_DEPTH:
+            raise self.error(f"control flow nests deeper than the limit of {MAX_REGION_DEPTH}")
 
     def define(self, scalars: list[Value]) -> None:
         """Give the instruction's result its value."""

@@ -20,9 +20,10 @@ from wavec.spirv import opcodes as o
 from wavec.spirv.binary import Instruction
 from wavec.spirv.reading.blocks import Block, SpirvFunction
 from wavec.spirv.reading.context import Context
-from wavec.spirv.reading.entities import Data
+from wavec.spirv.reading.entities import Data, Held, Pointer
 from wavec.spirv.reading.instructions import read_instruction
-from wavec.support.limits import MAX_CALL_DEPTH, MAX_REGION_DEPTH
+from wavec.spirv.reading.specialized import assign, hold, holder
+from wavec.support.limits import MAX_CALL_DEPTH
 
 _SELECTION_HINTS: Final = [nodes.NO_HINT, nodes.FLATTEN, nodes.DONT_FLATTEN, nodes.NO_HINT]
 _LOOP_HINTS: Final = [nodes.NO_HINT, nodes.UNROLL, nodes.DONT_UNROLL, nodes.NO_HINT]
@@ -46,6 +47,7 @@ class _Target:
         self.follower: Block | None = None
         self.hidden: _Target | None = None  # an outer construct that has the same follower
         self.jumps: list[Jump] = []
+        self.holder: Pointer | None = None  # of a call whose result has a specialized size
 
 
 class Program:
@@ -53,7 +55,6 @@ class Program:
         self.context = context
         self.functions = functions
         self.active: list[SpirvFunction] = []
-        self.depth = 0
         self._phi_operands: dict[Instruction, dict[int, int]] = {}
 
     def read_entry(self, function: SpirvFunction, body: Construct) -> None:
@@ -121,10 +122,13 @@ class _Activation:
         values: list[Value] = []
         for phi in block.phis:
             c.instruction = phi
-            type = c.value_type()
-            scalars = c.scalars(self.program.phi_operand(phi, source))
-            c.check_types(type, scalars)
-            values += scalars
+            operand = self.program.phi_operand(phi, source)
+            if c.type(0).is_specialized:
+                assign(c, holder(c, incoming=True), operand)
+            else:
+                scalars = c.scalars(operand)
+                c.check_types(c.value_type(), scalars)
+                values += scalars
         c.instruction = source.terminator
         return _Edge(block, values)
 
@@ -133,16 +137,18 @@ class _Activation:
         start = 0
         for phi in block.phis:
             c.instruction = phi
-            end = start + c.value_type().count
-            c.define(values[start:end])
-            start = end
+            if c.type(0).is_specialized:
+                hold(c, holder(c, incoming=True))
+            else:
+                end = start + c.value_type().count
+                c.define(values[start:end])
+                start = end
 
     def _open(self, info: ops.OpInfo, args: list[Value], follower: Block | None = None) -> _Target:
         """Start a construct. It is exited by branches to `follower`."""
         c, builder = self.context, self.builder
-        self.program.depth += 1
-        if self.program.depth >= MAX_REGION_DEPTH:
-            raise c.error(f"control flow nests deeper than the limit of {MAX_REGION_DEPTH}")
+        c.depth += 1
+        c.check_depth(0)
         construct = Construct(info, args, builder.location)
         builder.append(construct)
         target = _Target(construct, ops.EXIT, builder.ops)
@@ -154,8 +160,7 @@ class _Activation:
             header = c.instruction
             for phi in follower.phis:
                 c.instruction = phi
-                for type in c.value_type().scalars():
-                    construct.add_result(type)
+                _add_results(c, construct)
             c.instruction = header
         return target
 
@@ -171,7 +176,7 @@ class _Activation:
 
     def _close(self, target: _Target) -> list[Value] | None:
         """The construct's results, or None if nobody exits it."""
-        self.program.depth -= 1
+        self.context.depth -= 1
         self.builder.ops = target.outer
         construct = target.construct
         if construct.info is ops.BLOCK:
@@ -232,14 +237,22 @@ class _Activation:
         if last.opcode == o.Switch:
             return self._switch(block)
         if last.opcode in (o.Return, o.ReturnValue):
-            values = c.scalars(0) if last.opcode == o.ReturnValue else []
-            expected = [result.type for result in self.returns.construct.results]
-            c.require([value.type for value in values] == expected, "it returns the wrong type")
-            self._jump(self.returns, values)
+            self._return(last.opcode == o.ReturnValue)
         else:
             ending = ops.UNREACHABLE if last.opcode == o.Unreachable else ops.TERMINATE
             self.builder.emit(ending, VOID, [])
         return None
+
+    def _return(self, has_value: bool) -> None:
+        c, call = self.context, self.returns
+        values: list[Value] = []
+        if call.holder is not None:
+            assign(c, call.holder, 0)
+        elif has_value:
+            values = c.scalars(0)
+        expected = [result.type for result in call.construct.results]
+        c.require([value.type for value in values] == expected, "it returns the wrong type")
+        self._jump(call, values)
 
     def _selection_merge(self, block: Block) -> Block | None:
         merge = block.merge
@@ -320,14 +333,25 @@ class _Activation:
         location = self.builder.location
         target = self._open(ops.BLOCK, [])
         target.construct.name = c.name(c.literal(2)).partition("(")[0]
-        for type in c.value_type().scalars() if has_result else []:
-            target.construct.add_result(type)
+        if c.type(0).is_specialized:
+            target.holder = holder(c)
+        elif has_result:
+            _add_results(c, target.construct)
         _Activation(self.program, callee, target).read()
         values = self._close(target)
         c.instruction, self.builder.location = call, location
-        if values is not None and has_result:
+        if target.holder is not None:
+            c.entities[c.literal(1)] = Held(target.holder)
+        elif values is not None and has_result:
             c.define(values)
         return values is not None
+
+
+def _add_results(c: Context, construct: Construct) -> None:
+    """One for each scalar of the instruction's result, unless that is held in memory."""
+    if not c.type(0).is_specialized:
+        for type in c.value_type().scalars():
+            construct.add_result(type)
 
 
 def _cases_by_label(c: Context, block: Block, type: Type, default: int) -> dict[int, list[int]]:

@@ -22,6 +22,7 @@ class SpirvType(Entity):
         self.length = 0  # how many members or elements; 0 for a runtime array
         self.count = 0  # of its scalars
         self.is_value = False  # it has a fixed size, and holds only numbers and booleans
+        self.is_specialized = False  # it would be a value, but has a specialized length somewhere
         self.is_storage_image = False
         # These bound the work of walking it, with arrays expanded and without.
         self.weight = 1
@@ -78,6 +79,13 @@ class Pointer(Entity):
         pointer.non_uniform = self.non_uniform
         pointer.sampler = self.sampler
         return pointer
+
+
+class Held(Entity):
+    """A value whose size is specialized. It lies in memory, or has no pointer and is all zeros."""
+
+    def __init__(self, pointer: Pointer | None) -> None:
+        self.pointer = pointer
 
 
 class Text(Entity):

@@ -99,7 +99,8 @@ class _Use:
             parts.min_lod = self.numbers(at, 1, True)
         if mask & _COHERENT_TEXEL:
             self.variable.traits |= COHERENT
-        c.require(not mask & e.ImageOperandsOffsets, "the operand Offsets is not supported")
+        if mask & e.ImageOperandsOffsets:
+            self.gather_offsets = self.numbers(c.operand_count() - 1, 8, False)
 
     def read(self, info: OpInfo) -> list[Value]:
         """The instruction's result, in which a status comes first."""
@@ -140,14 +141,20 @@ def _gather(c: Context) -> list[Value]:
         c.require(c.constant(4) < 4, "its component is out of range")
         parts.component = use.numbers(4, 1, False)
     use.read_optional(5)
+    c.require(c.value_type().count == 4 + int(parts.wants_status), "its type is wrong")
     if not use.gather_offsets:
         return use.read(ops.GATHER)
-    c.require(not parts.wants_status, "a sparse gather with four offsets is not supported")
-    texels: list[Value] = []
+    gathers: list[list[Value]] = []
     for start in range(0, 8, 2):
         parts.offset = use.gather_offsets[start : start + 2]
-        texels += use.read(ops.GATHER)[3:]  # the texel at the footprint's origin
-    return texels
+        gathers.append(use.read(ops.GATHER))
+    texels = [gather[-1] for gather in gathers]  # each is at its footprint's origin
+    if not parts.wants_status:
+        return texels
+    b, status = c.builder, gathers[0][0]
+    for gather in gathers[1:]:
+        status = b.select(b.op(ops.IS_RESIDENT, BOOL, [status]), gather[0], status)
+    return [status, *texels]
 
 
 def _fetch(c: Context) -> list[Value]:

@@ -5,22 +5,23 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from wavec.ir.module import PRIVATE
 from wavec.ir.nodes import PRECISE, Print
-from wavec.ir.signatures import check_signature
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
 from wavec.spirv.reading import arithmetic, composites, constants, images, memory, waves
 from wavec.spirv.reading.context import Context, Expression, Statement
-from wavec.spirv.reading.entities import Pointer, Text
+from wavec.spirv.reading.entities import Text
 from wavec.spirv.reading.glsl_math import read_glsl_instruction
-from wavec.spirv.reading.variables import list_variable, plain_variable, pointee
-from wavec.support.diagnostics import CompileError
+from wavec.spirv.reading.specialized import assign, read_specialized
+from wavec.spirv.reading.variables import local_variable, pointee
 from wavec.support.source import RecordedLocation
 
 _DEBUG_INFO: Final = "NonSemantic.Shader.DebugInfo.100"
 _DEBUG_SOURCE: Final = 35
 _DEBUG_LINE: Final = 103
+# What the optimizer assumes of an op that is not precise: NotNaN, NotInf, NSZ, AllowRecip,
+# AllowContract and AllowReassoc.
+_FAST_MATH: Final = 0x3000F
 _IGNORED_SETS: Final = ("NonSemantic.", "OpenCL.DebugInfo.100", "DebugInfo")
 
 
@@ -29,27 +30,27 @@ def read_instruction(c: Context) -> None:
     c.charge(1)
     start = len(builder.ops)
     builder.flags = c.flags
-    if c.operand_count() > 1 and c.has(e.DecorationNoContraction, c.literal(1)):
-        builder.flags |= PRECISE if opcode not in _STATEMENTS or opcode == o.ExtInst else 0
-    if opcode in _EXPRESSIONS:
-        c.define(_EXPRESSIONS[opcode](c))
-    elif opcode in _STATEMENTS:
-        _STATEMENTS[opcode](c)
-    else:
-        raise c.error("this instruction is not supported")
-    try:
-        for op in builder.ops[start:]:
-            check_signature(op)
-    except CompileError as error:
-        raise c.restated(error) from None
+    if (opcode in _EXPRESSIONS or opcode == o.ExtInst) and _is_precise(c, c.literal(1)):
+        builder.flags |= PRECISE
+    if not read_specialized(c):
+        if opcode in _EXPRESSIONS:
+            c.define(_EXPRESSIONS[opcode](c))
+        elif opcode in _STATEMENTS:
+            _STATEMENTS[opcode](c)
+        else:
+            raise c.error("this instruction is not supported")
+    c.check_ops(builder.ops[start:])
+
+
+def _is_precise(c: Context, id: int) -> bool:
+    liberties = c.decoration(e.DecorationFPFastMathMode, id, absent=_FAST_MATH)
+    return liberties & _FAST_MATH != _FAST_MATH or c.has(e.DecorationNoContraction, id)
 
 
 def _variable(c: Context) -> None:
-    type, id = pointee(c), c.literal(1)
-    place = list_variable(c, plain_variable(c, c.name(id) or f"_{id}", PRIVATE, type))
-    pointer = c.entities[id] = Pointer(place, type, [])
+    pointer = c.entities[c.literal(1)] = local_variable(c, pointee(c))
     if c.operand_count() > 3:
-        memory.store_through(c, pointer, c.scalars(3))
+        assign(c, pointer, 3)
 
 
 def read_line(c: Context) -> None:

@@ -23,6 +23,7 @@ _COHERENT_ACCESS: Final = (
 )
 _RELEASES: Final = e.MemorySemanticsRelease | e.MemorySemanticsAcquireRelease
 _ACQUIRES: Final = e.MemorySemanticsAcquire | e.MemorySemanticsAcquireRelease
+_ANY_ORDERING: Final = -1
 
 
 class Access:
@@ -187,7 +188,7 @@ def _ordered_memory(scope: int, semantics: int) -> int:
     return memory
 
 
-def _fence(c: Context, scope_operand: int, orderings: int = -1) -> None:
+def _fence(c: Context, scope_operand: int, orderings: int) -> None:
     semantics = c.constant(scope_operand + 1)
     memory = _ordered_memory(c.constant(scope_operand), semantics)
     if memory and semantics & (orderings | e.MemorySemanticsSequentiallyConsistent):
@@ -195,7 +196,7 @@ def _fence(c: Context, scope_operand: int, orderings: int = -1) -> None:
 
 
 def _memory_barrier(c: Context) -> None:
-    _fence(c, 0)
+    _fence(c, 0, _ANY_ORDERING)
 
 
 def _control_barrier(c: Context) -> None:

@@ -81,7 +81,10 @@ def _compose(c: Context, type: SpirvType, parts: list[SpirvType], repeats: int) 
     type.nodes = 1 + sum([part.nodes for part in parts])
     type.depth = 1 + max([part.depth for part in parts], default=0)
     small = type.weight <= 2 * MAX_VALUE_SCALARS and type.count <= MAX_VALUE_SCALARS
-    type.is_value = repeats > 0 and small and all(part.is_value for part in parts)
+    is_data = repeats > 0 and small and all(part.is_value or part.is_specialized for part in parts)
+    is_fixed = not isinstance(type.memory, ArrayType) or type.memory.spec_length is None
+    type.is_value = is_data and is_fixed and all(part.is_value for part in parts)
+    type.is_specialized = is_data and not type.is_value
     c.require(type.depth <= MAX_NESTING, f"types nest deeper than the limit of {MAX_NESTING}")
     c.require(type.nodes <= _MAX_NODES, f"a type has more than the limit of {_MAX_NODES} members")
 
@@ -109,7 +112,6 @@ def _array(c: Context, type: SpirvType) -> None:
         c.require(array.length > 0, "an array needs a length")
     type.memory = array
     _compose(c, type, [element], array.length)
-    type.is_value = type.is_value and array.spec_length is None
 
 
 def _struct(c: Context, type: SpirvType) -> None:

@@ -17,16 +17,16 @@ from wavec.ir.layout import (
     VectorType,
 )
 from wavec.ir.module import Binding, Variable, Varying
-from wavec.ir.nodes import SpecExpression
+from wavec.ir.nodes import SpecExpression, Value, const_bits
 from wavec.ir.types import I32
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
 from wavec.spirv.grammar import name_of
 from wavec.spirv.reading.context import WHOLE, Context
-from wavec.spirv.reading.entities import Place, Pointer, SpirvType
+from wavec.spirv.reading.entities import Held, Place, Pointer, SpirvType
 from wavec.spirv.reading.memory import store_through
 from wavec.spirv.reading.waves import COMPUTED_BUILTINS
-from wavec.spirv.vocabulary import BUILTINS, QUALIFIERS
+from wavec.spirv.vocabulary import ACCESS_PROMISES, BUILTINS, QUALIFIERS
 from wavec.support.limits import MAX_VALUE_SCALARS
 
 _BUILTIN_NAMES: Final = {
@@ -46,14 +46,20 @@ def pointee(c: Context) -> SpirvType:
     return type.parts[0]
 
 
-def list_variable(c: Context, variable: Variable) -> Place:
+def local_variable(c: Context, type: SpirvType) -> Pointer:
+    """A private variable, named for the instruction's result."""
+    name = c.name(c.literal(1)) or f"_{c.literal(1)}"
+    return Pointer(_listed(c, _plain_variable(c, name, m.PRIVATE, type)), type, [])
+
+
+def _listed(c: Context, variable: Variable) -> Place:
     place = Place(variable)
     place.is_listed = True
     c.module.variables.append(variable)
     return place
 
 
-def plain_variable(c: Context, name: str, space: str, type: SpirvType) -> Variable:
+def _plain_variable(c: Context, name: str, space: str, type: SpirvType) -> Variable:
     """Memory that is no resource."""
     message = f"a {space} variable that holds a resource or a pointer is not supported"
     c.require(_is_memory(type.memory, False), message)
@@ -94,7 +100,7 @@ class VariableReader:
             place = self._varying(name, space, type, id, WHOLE, 0)
         elif storage in (e.StorageClassPrivate, e.StorageClassWorkgroup):
             space = m.PRIVATE if storage == e.StorageClassPrivate else m.GROUP
-            place = list_variable(c, plain_variable(c, name or f"_{id}", space, type))
+            place = _listed(c, _plain_variable(c, name or f"_{id}", space, type))
         else:
             place = self.resources[id] = self._resource(id, storage, type)
         pointer = c.entities[id] = Pointer(place, type, [])
@@ -103,8 +109,14 @@ class VariableReader:
 
     def _initialize(self, pointer: Pointer) -> None:
         c = self.context
-        c.check_value_type(pointer.type)
-        scalars, variable = c.scalars(3), pointer.place.variable
+        variable = pointer.place.variable
+        scalars: list[Value]
+        if pointer.type.is_specialized and isinstance(c.entity(3), Held):  # so it is null
+            c.charge(pointer.type.weight)
+            scalars = [const_bits(type, 0) for type in pointer.type.scalars()]
+        else:
+            c.check_value_type(pointer.type)
+            scalars = c.scalars(3)
         c.check_types(pointer.type, scalars)
         direct = not any(isinstance(scalar, SpecExpression) for scalar in scalars)
         if variable is not None and variable.space in (m.PRIVATE, m.GROUP) and direct:
@@ -140,13 +152,13 @@ class VariableReader:
             place = Place()
             place.computed = builtin
             return place
-        variable = plain_variable(c, name or f"_{id}", space, type)
+        variable = _plain_variable(c, name or f"_{id}", space, type)
         varying = variable.varying = Varying()
         varying.qualifiers = qualifiers
         self._semantic(varying, name, id, member)
         if builtin >= 0:
             # A block of builtins names them all, whichever the shader writes.
-            place = list_variable(c, variable) if member == WHOLE else Place(variable)
+            place = _listed(c, variable) if member == WHOLE else Place(variable)
             self._builtin(place, variable, varying, builtin)
             if not name:
                 variable.name = varying.builtin
@@ -156,7 +168,7 @@ class VariableReader:
         varying.component = c.decoration(e.DecorationComponent, id, member, 0)
         varying.blend_index = c.decoration(e.DecorationIndex, id, member, 0)
         self.next_location += _location_count(variable.content)
-        return list_variable(c, variable)
+        return _listed(c, variable)
 
     def _builtin(self, place: Place, variable: Variable, varying: Varying, builtin: int) -> None:
         c = self.context
@@ -187,14 +199,15 @@ class VariableReader:
         c = self.context
         shape: list[int] = []
         while isinstance(type.memory, ArrayType):
-            fixed = type.memory.spec_length is None
-            c.require(fixed, "a specialized number of resources is not supported")
-            c.require(type.length > 0 or not shape, "only the outermost array may be unbounded")
-            shape.append(type.length)
+            # Unbounded is right for every length that a specialization can choose.
+            length = type.length if type.memory.spec_length is None else 0
+            message = "only the outermost array of resources may be unbounded or specialized"
+            c.require(length > 0 or not shape, message)
+            shape.append(length)
             type = type.parts[0]
         variable = Variable(c.name(id), "", type.memory, c.builder.location)
         variable.shape = shape
-        place = list_variable(c, variable)
+        place = _listed(c, variable)
         if storage == e.StorageClassUniformConstant:
             self._opaque(variable, type)
         else:
@@ -202,6 +215,9 @@ class VariableReader:
         variable.name = variable.name or f"_{id}"
         if c.has(e.DecorationCoherent, id) or c.has(e.DecorationVolatile, id):
             variable.traits |= m.COHERENT
+        for trait, decoration in ACCESS_PROMISES.items():
+            if variable.traits & m.WRITABLE and self._promises(decoration, id, type):
+                variable.traits |= trait
         variable.attachment = c.decoration(e.DecorationInputAttachmentIndex, id)
         if variable.space == m.PUSH:
             c.require(not shape, "push constants cannot be an array")
@@ -213,6 +229,13 @@ class VariableReader:
         else:
             variable.register = Binding(space, variable.binding.index)
         return place
+
+    def _promises(self, decoration: int, id: int, type: SpirvType) -> bool:
+        """Whether a resource has a decoration, itself or on every member of its block."""
+        c = self.context
+        members = range(type.length)
+        on_members = bool(members) and all(c.has(decoration, type.id, index) for index in members)
+        return on_members or c.has(decoration, id)
 
     def _opaque(self, variable: Variable, type: SpirvType) -> None:
         if isinstance(type.memory, ImageType):
@@ -242,8 +265,7 @@ class VariableReader:
         if not isinstance(block, StructType) or not _is_memory(block, variable.space == m.STORAGE):
             raise c.error("a buffer must be a struct of numbers")
         members = range(len(block.members))
-        read_only = all(c.has(e.DecorationNonWritable, type.id, index) for index in members)
-        if variable.space == m.STORAGE and not (read_only or c.has(e.DecorationNonWritable, id)):
+        if variable.space == m.STORAGE and not self._promises(e.DecorationNonWritable, id, type):
             variable.traits |= m.WRITABLE
         for index in members:
             if any(c.has(d, type.id, index) for d in (e.DecorationCoherent, e.DecorationVolatile)):

@@ -19,6 +19,7 @@ V1_5: Final = 0x10500
 V1_6: Final = 0x10600
 _NEVER_CORE: Final = 0xFFFFFF
 _MAX_WORD_COUNT: Final = 0xFFFF
+HLSL_FUNCTIONALITY: Final = "SPV_GOOGLE_hlsl_functionality1"
 
 _NEWEST_SPIRV: Final = {(1, 0): (1, 0), (1, 1): (1, 3), (1, 2): (1, 5)}
 _INTEGER_CAPABILITIES: Final = {8: e.CapabilityInt8, 16: e.CapabilityInt16, 64: e.CapabilityInt64}
@@ -26,7 +27,8 @@ _FLOAT_CAPABILITIES: Final = {16: e.CapabilityFloat16, 64: e.CapabilityFloat64}
 
 
 def string_words(text: str) -> list[int]:
-    data = text.encode("utf-8", "replace")
+    """A string ends at its first NUL, as in C."""
+    data = text.encode("utf-8", "replace").partition(b"\0")[0]
     count = len(data) // 4 + 1
     return list(struct.unpack(f"<{count}I", data.ljust(4 * count, b"\0")))
 
@@ -146,6 +148,10 @@ class Assembler:
     def decorate(self, target: int, decoration: int, value: int = -1) -> None:
         operands = [target, decoration] if value < 0 else [target, decoration, value]
         self.put(self.decorations, o.Decorate, operands)
+
+    def decorate_string(self, target: int, decoration: int, text: str) -> None:
+        self.extension(HLSL_FUNCTIONALITY, V1_4)
+        self.put(self.decorations, o.DecorateString, [target, decoration, *string_words(text)])
 
     def scalar(self, type: Type, signed: bool = False) -> int:
         """Values are unsigned. Only what an application can see is declared as signed."""

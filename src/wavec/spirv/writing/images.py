@@ -7,7 +7,7 @@ from wavec.ir.access import image_of, variable_of
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.layout import BUFFER, SIGNED, SUBPASS
 from wavec.ir.module import COHERENT, ORDERED
-from wavec.ir.nodes import Const, Op, Value, word
+from wavec.ir.nodes import Const, Op, Value, same_value, word
 from wavec.ir.types import BOOL, F32, I32, Type
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
@@ -21,6 +21,12 @@ def _marked(out: Emitter, result: int, non_uniform: bool) -> int:
     if non_uniform:
         out.assembler.decorate(result, e.DecorationNonUniform)
     return result
+
+
+def _has_levels(ref: Value) -> bool:
+    image = image_of(ref)
+    is_flat = image.dimension in (BUFFER, SUBPASS) or image.multisampled
+    return not is_flat and not variable_of(ref).is_writable()
 
 
 def _descriptor(out: Emitter, ref: Value) -> int:
@@ -100,10 +106,7 @@ def _texel_coordinates(out: Emitter, parts: ImageOperands) -> int:
     """
     asm = out.assembler
     image = image_of(parts.image)
-    single_level = image.dimension in (BUFFER, SUBPASS) or image.multisampled
-    parts.lod = (
-        [] if single_level or variable_of(parts.image).is_writable() else parts.lod or [word(0)]
-    )
+    parts.lod = (parts.lod or [word(0)]) if _has_levels(parts.image) else []
     parts.sample = (parts.sample or [word(0)]) if image.multisampled else []
     if image.dimension == SUBPASS:
         return out.pack([word(0), word(0)])
@@ -140,6 +143,8 @@ def emit_sample(out: Emitter, op: Op) -> None:
         opcode = o.ImageSparseSampleImplicitLod if sparse else o.ImageSampleImplicitLod
         opcode += int(op.info is ops.SAMPLE_LOD) + 2 * len(parts.compare)
     elif parts.compare:
+        if parts.component and not same_value(parts.component[0], word(0)):
+            raise error_at(op.location, "Vulkan can gather comparisons only of the red channel")
         opcode = o.ImageSparseDrefGather if sparse else o.ImageDrefGather
     else:
         opcode = o.ImageSparseGather if sparse else o.ImageGather
@@ -215,9 +220,8 @@ def emit_image_size(out: Emitter, op: Op) -> None:
     asm = out.assembler
     asm.capability(e.CapabilityImageQuery)
     ref = op.args[0]
-    image = image_of(ref)
     type = asm.vector(asm.scalar(I32), len(op.results))
-    if image.dimension == BUFFER or image.multisampled or variable_of(ref).is_writable():
+    if not _has_levels(ref):
         size = asm.op(o.ImageQuerySize, type, [_image(out, ref)])
     else:
         level = op.args[1] if len(op.args) > 1 else word(0)
@@ -229,12 +233,10 @@ def emit_image_count(out: Emitter, op: Op) -> int:
     """`image_levels` or `image_samples`, each of which is 1 where it does not apply."""
     asm = out.assembler
     ref = op.args[0]
-    image = image_of(ref)
     if op.info is ops.IMAGE_SAMPLES:
-        opcode, applies = o.ImageQuerySamples, image.multisampled
+        opcode, applies = o.ImageQuerySamples, image_of(ref).multisampled
     else:
-        single = image.dimension == BUFFER or image.multisampled or variable_of(ref).is_writable()
-        opcode, applies = o.ImageQueryLevels, not single
+        opcode, applies = o.ImageQueryLevels, _has_levels(ref)
     if not applies:
         return asm.word(1)
     asm.capability(e.CapabilityImageQuery)

@@ -6,35 +6,36 @@ from typing import Final
 
 from wavec.ir import module as m
 from wavec.ir.layout import (
-    BOOLEAN,
     BUFFER,
     SIGNED,
     SUBPASS,
-    UNSIGNED,
-    ArrayType,
     ImageType,
-    MatrixType,
     Member,
-    MemoryType,
     SamplerType,
     ScalarType,
     StructType,
-    VectorType,
-    scalar_types,
 )
-from wavec.ir.module import Binding, Module, Variable, Varying
+from wavec.ir.module import Binding, Module, Variable
 from wavec.ir.nodes import Const
-from wavec.ir.types import BOOL, F16, F32, F64, I32
+from wavec.ir.types import BOOL, I32
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.vocabulary import BUILTINS, QUALIFIERS, UNKNOWN_FORMAT
-from wavec.spirv.writing.assembler import V1_3, V1_4, V1_5, V1_6, Assembler, string_words
+from wavec.spirv.vocabulary import ACCESS_PROMISES, UNKNOWN_FORMAT
+from wavec.spirv.writing.assembler import (
+    HLSL_FUNCTIONALITY,
+    V1_3,
+    V1_4,
+    V1_5,
+    V1_6,
+    Assembler,
+)
 from wavec.spirv.writing.declarations import Declarations, image_format, sampled_type
+from wavec.spirv.writing.hlsl_names import block_type, resource_kind
 from wavec.spirv.writing.legalize import Usage
+from wavec.spirv.writing.varyings import decorate_varying
 from wavec.support.diagnostics import error_at
 
 _DESCRIPTOR_INDEXING: Final = "SPV_EXT_descriptor_indexing"
-_HLSL_FUNCTIONALITY: Final = "SPV_GOOGLE_hlsl_functionality1"
 _STORAGE_CLASSES: Final = {
     m.PRIVATE: e.StorageClassFunction,
     m.CONSTANT: e.StorageClassPrivate,
@@ -47,33 +48,6 @@ _STORAGE_CLASSES: Final = {
     m.IMAGE: e.StorageClassUniformConstant,
     m.SAMPLER: e.StorageClassUniformConstant,
 }
-_BUILTIN_CAPABILITIES: Final = {
-    "wave_index": e.CapabilityGroupNonUniform,
-    "wave_count": e.CapabilityGroupNonUniform,
-    "clip_distance": e.CapabilityClipDistance,
-    "cull_distance": e.CapabilityCullDistance,
-    "layer": e.CapabilityGeometry,
-    "primitive_id": e.CapabilityGeometry,
-    "viewport_index": e.CapabilityMultiViewport,
-    "sample_index": e.CapabilitySampleRateShading,
-    "sample_position": e.CapabilitySampleRateShading,
-}
-# Builtins whose extensions SPIR-V 1.3 took in, and then those that it did not.
-_BUILTINS_OF_1_3: Final = {
-    "base_vertex": (e.CapabilityDrawParameters, "SPV_KHR_shader_draw_parameters"),
-    "base_instance": (e.CapabilityDrawParameters, "SPV_KHR_shader_draw_parameters"),
-    "draw_index": (e.CapabilityDrawParameters, "SPV_KHR_shader_draw_parameters"),
-    "device_index": (e.CapabilityDeviceGroup, "SPV_KHR_device_group"),
-    "view_index": (e.CapabilityMultiView, "SPV_KHR_multiview"),
-}
-_EXTENSION_BUILTINS: Final = {
-    "shading_rate": (e.CapabilityFragmentShadingRateKHR, "SPV_KHR_fragment_shading_rate"),
-    "fully_covered": (e.CapabilityFragmentFullyCoveredEXT, "SPV_EXT_fragment_fully_covered"),
-    "barycentrics": (e.CapabilityFragmentBarycentricKHR, "SPV_KHR_fragment_shader_barycentric"),
-    "stencil_ref": (e.CapabilityStencilExportEXT, "SPV_EXT_shader_stencil_export"),
-}
-_FLOAT_NAMES: Final = {F16: "half", F32: "float", F64: "double"}
-_INTEGER_NAMES: Final = {8: "char", 16: "short", 32: "int", 64: "long"}
 
 
 class Declared:
@@ -176,7 +150,7 @@ class Interface:
         if varying is None:
             asm.name(declared.id, variable.name)
         else:
-            self._decorate_varying(declared.id, variable, varying)
+            decorate_varying(asm, self.module.stage, declared.id, variable, varying)
         return declared
 
     def _initializer(self, variable: Variable) -> list[int]:
@@ -187,67 +161,11 @@ class Interface:
             raise error_at(variable.location, "Vulkan can initialize group memory only to zero")
         return [self.declarations.initializer(variable.content, scalars)]
 
-    def _decorate_varying(self, target: int, variable: Variable, varying: Varying) -> None:
-        asm = self.assembler
-        is_input = variable.space == m.INPUT
-        semantic = _spelled_semantic(variable, varying)
-        if semantic and asm.options.hlsl_names:
-            if not varying.builtin:
-                asm.name(target, f"{'in' if is_input else 'out'}.var.{semantic}")
-        else:
-            asm.name(target, variable.name)
-        if semantic and asm.options.reflect:
-            self._decorate_string(target, e.DecorationUserSemantic, semantic)
-
-        qualifiers = varying.qualifiers
-        if varying.builtin:
-            asm.decorate(target, e.DecorationBuiltIn, self._builtin(varying, is_input))
-            qualifiers &= m.INVARIANT | m.CENTROID | m.PER_SAMPLE
-        elif varying.location < 0:
-            raise error_at(variable.location, f"'{variable.name}' has no location")
-        else:
-            asm.decorate(target, e.DecorationLocation, varying.location)
-            if varying.component:
-                asm.decorate(target, e.DecorationComponent, varying.component)
-            if varying.blend_index:
-                asm.decorate(target, e.DecorationIndex, varying.blend_index)
-        if is_input != (self.module.stage == m.PIXEL) or self.module.stage == m.COMPUTE:
-            qualifiers &= m.INVARIANT  # nothing is interpolated here
-        elif is_input and _is_never_interpolated(variable.content):
-            qualifiers = m.FLAT
-        if qualifiers & m.PER_SAMPLE:
-            asm.capability(e.CapabilitySampleRateShading)
-        for qualifier, decoration in QUALIFIERS.items():
-            if qualifiers & qualifier:
-                asm.decorate(target, decoration)
-
-    def _builtin(self, varying: Varying, is_input: bool) -> int:
-        asm = self.assembler
-        name = varying.builtin
-        if name in ("layer", "viewport_index") and not is_input:
-            extension = "SPV_EXT_shader_viewport_index_layer"
-            asm.feature(e.CapabilityShaderViewportIndexLayerEXT, extension)
-        elif name in _BUILTIN_CAPABILITIES:
-            asm.capability(_BUILTIN_CAPABILITIES[name])
-        elif name in _BUILTINS_OF_1_3:
-            asm.feature(_BUILTINS_OF_1_3[name][0], _BUILTINS_OF_1_3[name][1], V1_3)
-        elif name in _EXTENSION_BUILTINS:
-            asm.feature(_EXTENSION_BUILTINS[name][0], _EXTENSION_BUILTINS[name][1])
-        if name == "shading_rate" and not is_input:
-            return e.BuiltInPrimitiveShadingRateKHR
-        if name == "barycentrics" and varying.qualifiers & m.NO_PERSPECTIVE:
-            return e.BuiltInBaryCoordNoPerspKHR
-        return BUILTINS[name]
-
-    def _decorate_string(self, target: int, decoration: int, text: str) -> None:
-        asm = self.assembler
-        asm.extension(_HLSL_FUNCTIONALITY, V1_4)
-        asm.put(asm.decorations, o.DecorateString, [target, decoration, *string_words(text)])
-
     def _resource(self, declared: Declared) -> None:
         asm = self.assembler
         variable = declared.variable
         content = variable.content
+        was_raw = variable in self.usage.byte_addressed
         if variable in self.usage.counted or (
             variable.counter is not None and asm.options.preserve_bindings
         ):
@@ -257,24 +175,33 @@ class Interface:
         elif isinstance(content, ImageType):
             self._image(declared, content)
         else:
-            self._block(declared, self._block_type(variable))
+            self._block(declared, block_type(variable, was_raw, asm.options.hlsl_names))
             declared.wrapped = not isinstance(content, StructType)
         self._bind(declared, variable.name, variable.binding)
         if variable.attachment >= 0:
             asm.decorate(declared.id, e.DecorationInputAttachmentIndex, variable.attachment)
-        if variable.traits & (m.COHERENT | m.ORDERED) and not asm.options.vulkan_memory_model:
-            asm.decorate(declared.id, e.DecorationCoherent)
-        if variable in self.usage.aliased:
-            asm.decorate(declared.id, e.DecorationAliased)
+        self._decorate_access(declared.id, variable)
         if asm.options.reflect and variable.space not in (m.PUSH, m.SAMPLER):
             asm.extension("SPV_GOOGLE_user_type")
-            self._decorate_string(
-                declared.id, e.DecorationUserTypeGOOGLE, self._kind(variable).lower()
-            )
+            kind = resource_kind(variable, was_raw).lower()
+            asm.decorate_string(declared.id, e.DecorationUserTypeGOOGLE, kind)
         if asm.options.reflect and declared.counter is not None:
-            asm.extension(_HLSL_FUNCTIONALITY, V1_4)
+            asm.extension(HLSL_FUNCTIONALITY, V1_4)
             operands = [declared.id, e.DecorationCounterBuffer, declared.counter.id]
             asm.put(asm.decorations, o.DecorateId, operands)
+
+    def _decorate_access(self, target: int, variable: Variable) -> None:
+        asm, traits = self.assembler, variable.traits
+        if traits & (m.COHERENT | m.ORDERED) and not asm.options.vulkan_memory_model:
+            asm.decorate(target, e.DecorationCoherent)
+        if variable in self.usage.aliased:
+            asm.decorate(target, e.DecorationAliased)
+            traits &= ~m.RESTRICT
+        if variable in self.usage.atomic_targets:  # a lowering may have made them
+            traits &= ~(m.READ_ONLY | m.WRITE_ONLY)
+        for trait, decoration in ACCESS_PROMISES.items():
+            if traits & trait:
+                asm.decorate(target, decoration)
 
     def _opaque(self, first_new_id: int, type: int, name: str) -> int:
         """Name an image or sampler type, if it has only now been declared."""
@@ -304,44 +231,6 @@ class Interface:
         read_only = variable.space == m.STORAGE and not variable.is_writable()
         declared.type = self.declarations.struct(type, declared.storage, block, read_only)
 
-    def _kind(self, variable: Variable) -> str:
-        """HLSL's name for the type of a resource."""
-        content = variable.content
-        access = "RasterizerOrdered" if variable.traits & m.ORDERED else ""
-        access = access or ("RW" if variable.is_writable() else "")
-        if isinstance(content, ImageType):
-            samples = "MS" if content.multisampled else ""
-            if content.dimension in (BUFFER, SUBPASS):
-                return (
-                    access + "Buffer" if content.dimension == BUFFER else "SubpassInput" + samples
-                )
-            layers = "Array" if content.arrayed else ""
-            return f"{access}Texture{content.dimension}{samples}{layers}"
-        if variable.space == m.PUSH:
-            return "PushConstant"
-        if variable.space == m.UNIFORM:
-            return "cbuffer" if variable.traits & m.ANONYMOUS else "ConstantBuffer"
-        if variable in self.usage.byte_addressed:
-            return access + "ByteAddressBuffer"
-        if isinstance(content, StructType):
-            return "tbuffer" if variable.traits & m.ANONYMOUS else "TextureBuffer"
-        if variable.traits & (m.APPEND | m.CONSUME):
-            access = "Append" if variable.traits & m.APPEND else "Consume"
-        return access + "StructuredBuffer"
-
-    def _block_type(self, variable: Variable) -> StructType:
-        content = variable.content
-        if isinstance(content, StructType):
-            if not self.assembler.options.hlsl_names or content.name.startswith("type."):
-                return content
-            if variable.traits & m.ANONYMOUS:
-                return StructType(f"type.{variable.name}", content.members)
-            return StructType(f"type.{self._kind(variable)}.{content.name}", content.members)
-        name = f"type.{self._kind(variable)}"
-        if isinstance(content, ArrayType) and variable not in self.usage.byte_addressed:
-            name += "." + _type_name(content.element)
-        return StructType(name, [Member("", content)])
-
     def _bind(self, declared: Declared, name: str, binding: Binding | None) -> None:
         asm = self.assembler
         variable = declared.variable
@@ -366,32 +255,3 @@ class Interface:
         self._block(counter, StructType("type.ACSBuffer.counter", members))
         self._bind(counter, f"counter.var.{variable.name}", variable.counter)
         return counter
-
-
-def _spelled_semantic(variable: Variable, varying: Varying) -> str:
-    """`COLOR` and `COLOR0` mean the same, so prefer the spelling in the variable's name."""
-    numbered = f"{varying.semantic}{varying.semantic_index}"
-    if varying.semantic and (varying.semantic_index or variable.name.endswith(numbered)):
-        return numbered
-    return varying.semantic
-
-
-def _is_never_interpolated(type: MemoryType) -> bool:
-    types = [scalar.type for scalar in scalar_types(type)]
-    return any(inner is F64 or not (inner.is_float or inner is BOOL) for inner in types)
-
-
-def _type_name(type: MemoryType) -> str:
-    if isinstance(type, ScalarType):
-        if type.kind == BOOLEAN:
-            return "bool"
-        if type.type.is_float:
-            return _FLOAT_NAMES[type.type]
-        return ("u" if type.kind == UNSIGNED else "") + _INTEGER_NAMES[type.type.bits]
-    if isinstance(type, VectorType):
-        return f"v{type.count}{_type_name(type.element)}"
-    if isinstance(type, MatrixType):
-        return f"mat{type.count}{_type_name(type.vector)}"
-    if isinstance(type, ArrayType):
-        return _type_name(type.element)
-    return type.name if isinstance(type, StructType) else ""

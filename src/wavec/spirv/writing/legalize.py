@@ -90,7 +90,7 @@ def legalize(module: Module, assembler: Assembler, diagnostics: Diagnostics) -> 
         usage.survey(entry.body)
     _find_aliases(module, usage)
     if usage.effects & ops.DEMOTES and assembler.version < V1_6:
-        _lower_demote(module, assembler, diagnostics)
+        _lower_demote(module, usage, assembler, diagnostics)
     if usage.has_waves:
         options = assembler.options
         if options.warn_of_reconvergence and not options.maximal_reconvergence:
@@ -106,7 +106,9 @@ def _is_wave_op(op: Op) -> bool:
     return not op.info.flags & (ops.DERIVATIVE | ops.ORDERS) and op.info is not ops.IS_HELPER
 
 
-def _lower_demote(module: Module, assembler: Assembler, diagnostics: Diagnostics) -> None:
+def _lower_demote(
+    module: Module, usage: Usage, assembler: Assembler, diagnostics: Diagnostics
+) -> None:
     """Before Vulkan 1.3 `demote` is an extension, so use it only if asked or if it matters."""
     if DEMOTE_EXTENSION in (assembler.options.allowed_extensions or []):
         return
@@ -117,6 +119,7 @@ def _lower_demote(module: Module, assembler: Assembler, diagnostics: Diagnostics
         message = f"without {DEMOTE_EXTENSION}, this is undefined beside a discarded pixel"
         diagnostics.warning(needs_helpers.location, message)
     demote_to_terminate(module.entry)
+    usage.effects &= ~ops.DEMOTES
 
 
 def _lower_memory(module: Module, usage: Usage) -> None:
