@@ -177,6 +177,21 @@ PROGRAMS = {
         [0, 0, 8, 3],
         [10, 10, 20, 30],
     ),
+    "switch_on_64_bits": (
+        """%0: i64 = zext %id
+        %1: i64 = shl %0, 32:i64
+        switch %1 {
+          case 4294967296 {
+            store @B[%id], 5
+            exit
+          }
+          default {
+            exit
+          }
+        }""",
+        A,
+        [0, 5, 0, 0],
+    ),
     "signed_minimum_of_unsigned_memory": (
         """%0: i32 = sub %id, 2
         %1: i32 = atomic.smin @A[%id], %0

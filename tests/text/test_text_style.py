@@ -41,10 +41,6 @@ def test_signed_arithmetic_wraps_in_msl():
     assert body("S[0] = S[1] * S[2];", "msl") == "S[0] = int(uint(S[1]) * uint(S[2]));"
 
 
-def test_the_highest_bit_of_a_signed_integer_is_signed():
-    assert "asint(firstbithigh(S[1])) < 0" in body("S[0] = (int)firstbithigh(S[1]) < 0 ? 5 : 7;")
-
-
 def test_a_float_comparison_is_not_reversed():
     text = body("if (F[0].x < F[1].x) {} else { U[0] = 1; }")
     assert text == "if (!(F[0].x < F[1].x)) { U[0] = 1u; }"

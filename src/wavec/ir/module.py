@@ -78,6 +78,7 @@ BUILTINS: Final = {
     "sample_index": "i32",
     "sample_position": "f32x2",
     "sample_mask": "i32",
+    "post_depth_coverage": "i32",  # the sample mask, less the samples that failed the early tests
     "fully_covered": "bool",
     "barycentrics": "f32x3",
     "depth": "f32",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import image_of, variable_of
+from wavec.ir.access import image_of
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.layout import BUFFER, CUBE, IMAGE_1D, SUBPASS, ImageType
 from wavec.ir.nodes import Const, Op, Value, word
@@ -39,7 +39,7 @@ def texel_arguments(p: Printer, ref: Value, parts: ImageOperands) -> list[str]:
     return [position.text, *[value.text for value in rest]]
 
 
-def read_image(p: Printer, op: Op, samplers: dict[Value, str]) -> Expr:
+def read_image(p: Printer, op: Op) -> Expr:
     parts = image_operands(op)
     ref = parts.image
     image, texture = image_of(ref), p.resource(ref)
@@ -49,10 +49,8 @@ def read_image(p: Printer, op: Op, samplers: dict[Value, str]) -> Expr:
         levels = parts.lod if has_levels(ref) and image.dimension != IMAGE_1D else []
         method, arguments = "read", texel_arguments(p, ref, parts) + [p.index(x) for x in levels]
     else:
-        sampler = p.resource(parts.sampler[0]) if parts.sampler else ""
         rank = image.spatial_rank()
-        arguments = [sampler or samplers[variable_of(ref)] + p.subscript(ref)]
-        arguments.append(p.text(parts.coordinates[:rank]))
+        arguments = [p.sampler(parts), p.text(parts.coordinates[:rank])]
         if op.info is ops.QUERY_LOD:
             kinds = [call(f"{texture}.calculate_{x}clamped_lod", arguments) for x in ("", "un")]
             return Expr(call("float2", kinds), F32, UNSIGNED, 2)

@@ -15,20 +15,21 @@ from wavec.ir.access import (
 )
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.layout import ArrayType, MemoryType, VectorType
-from wavec.ir.module import GROUP, IMAGE, PIXEL, Module, Variable
+from wavec.ir.module import GROUP, IMAGE, PIXEL, STORAGE, Module, Variable
 from wavec.ir.nodes import PRECISE, Op, Value
 from wavec.ir.types import BOOL, F32, I32, Type
 from wavec.shading.msl import images
 from wavec.shading.msl.vocabulary import COMBINERS, FUNCTIONS, HELPERS, RESERVED, SUFFIXES, TYPES
 from wavec.shading.printing.expressions import Printer
 from wavec.shading.printing.layouts import PackedVector
-from wavec.shading.printing.operands import is_image_access
+from wavec.shading.printing.operands import IMAGE_QUERIES, four_channels, is_image_access
 from wavec.shading.printing.options import TextOptions
 from wavec.shading.printing.signs import SignRules, stored_sign
 from wavec.shading.printing.syntax import SIGNED, UNARY, UNSIGNED, Expr, binary, call
 from wavec.support.diagnostics import Diagnostics, error_at
 
 SIZES_SLOT: Final = 25  # of the buffer that holds the others' sizes
+COHERENCE: Final = (3, 2)  # the version that brought fences, and memory that all groups see
 
 
 class MslPrinter(Printer):
@@ -37,7 +38,7 @@ class MslPrinter(Printer):
         super().__init__(module, options, diagnostics, "MSL", RESERVED, rules)
         self.functions = FUNCTIONS
         self.suffixes = SUFFIXES
-        self.samplers: dict[Value, str] = {}  # of the images that carry one
+        self.reread: set[Variable] = set()  # the textures that are both read and written
         self.buffer_slots: dict[Variable, int] = {}
         self.packed: set[Variable] = set()
         self.pointers: set[Variable] = set()  # arrays of pointers to blocks
@@ -97,9 +98,11 @@ class MslPrinter(Printer):
     def compute(self, op: Op) -> Expr:
         info = op.info
         self.has_precise = self.has_precise or bool(op.flags & PRECISE)
+        if info.flags & ops.DERIVATIVE and self.module.stage != PIXEL:
+            raise self.unsupported("a derivative outside a pixel shader")
         if is_image_access(op):
-            return images.read_image(self, op, self.samplers)
-        if info in (ops.IMAGE_SIZE, ops.IMAGE_LEVELS, ops.IMAGE_SAMPLES):
+            return images.read_image(self, op)
+        if info in IMAGE_QUERIES:
             return images.query_image(self, op)
         if info.flags & ops.WRITES:
             return self._atomic(op)
@@ -111,8 +114,6 @@ class MslPrinter(Printer):
             return Expr(self.parameter("uint", "wave_size", "threads_per_simdgroup"), I32)
         if info is ops.IS_HELPER and self.module.stage != PIXEL:
             return Expr("false", BOOL)
-        if info.flags & ops.DERIVATIVE and self.module.stage != PIXEL:
-            raise self.unsupported("a derivative outside a pixel shader")
         if info.flags & ops.CONVERGENT and op.args and op.args[0].type.bits == 64:
             raise self.unsupported("a wave operation on 64 bits")
         name = FUNCTIONS.get(info, "")
@@ -127,10 +128,11 @@ class MslPrinter(Printer):
         info = op.info
         if info is ops.IMAGE_STORE:
             parts = image_operands(op)
-            padded = parts.texel + [parts.texel[-1]] * (4 - len(parts.texel))
-            texel = self.text(padded, stored_sign(image_of(parts.image)))
+            texel = self.text(four_channels(parts.texel), stored_sign(image_of(parts.image)))
             arguments = [texel, *images.texel_arguments(self, parts.image, parts)]
             self.line(call(f"{self.resource(parts.image)}.write", arguments) + ";")
+            if variable_of(parts.image) in self.reread:  # or this thread may read the old texel
+                self.line(f"{self.resource(parts.image)}.fence();")
         elif info is ops.DEMOTE or info is ops.TERMINATE:
             if info is ops.DEMOTE:
                 self.require_version((2, 3), "a discarded pixel that goes on as a helper")
@@ -144,11 +146,12 @@ class MslPrinter(Printer):
         memories = ["threadgroup"] if op.imm & ops.GROUP_MEMORY else []
         memories += ["device", "texture"] if op.imm & ~ops.GROUP_MEMORY else []
         flags = " | ".join([f"mem_flags::mem_{memory}" for memory in memories or ["none"]])
-        if op.info is ops.FENCE:
-            self.require_version((3, 2), "a memory barrier that does not wait")
+        is_far = op.imm & ops.DEVICE_MEMORY and self.options.msl_version >= COHERENCE
+        if op.info is ops.FENCE or is_far:
+            self.require_version(COHERENCE, "a memory barrier that does not wait")
             scope = "device" if op.imm & ops.DEVICE_MEMORY else "threadgroup"
             self.line(f"atomic_thread_fence({flags}, memory_order_seq_cst, thread_scope_{scope});")
-        else:
+        if op.info is not ops.FENCE:
             self.line(f"{'thread' if op.info is ops.BARRIER else 'simd'}group_barrier({flags});")
 
     def _length(self, op: Op) -> Expr:
@@ -170,10 +173,10 @@ class MslPrinter(Printer):
         verb = "exchange"
         if info.combiner is not None:
             verb = "fetch_" + COMBINERS[info.combiner].replace("sum", "add")
-        if type is F32 and verb in ("exchange", "fetch_add") and variable.space != IMAGE:
+        if type is F32 and verb in ("exchange", "fetch_add") and variable.space == STORAGE:
             self.require_version((3, 0), "an atomic on a float")
         elif type is not I32:
-            raise self.unsupported(f"'{info.name}' on {type.name}")
+            raise self.unsupported(f"'{info.name}' on {type.name} in {variable.space} memory")
         if variable.space == IMAGE:
             return self._image_atomic(op, verb)
         outer = Op(ops.LOAD, type, op.args, op.location)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from wavec.ir import module as m
 from wavec.ir import ops
 from wavec.ir.editing import walk
@@ -20,12 +22,14 @@ from wavec.passes.lower_to_words import lower_to_words
 from wavec.passes.pipelines import optimize
 from wavec.shading.core import packing
 from wavec.shading.msl.images import image_type_name
-from wavec.shading.msl.printer import SIZES_SLOT, MslPrinter
+from wavec.shading.msl.printer import COHERENCE, SIZES_SLOT, MslPrinter
 from wavec.shading.printing import layouts
 from wavec.shading.printing.document import buffers_of
 from wavec.shading.printing.layouts import Layout, PackedVector, Wrapper
 from wavec.shading.printing.memory import compared_images, effects_on_variables
 from wavec.shading.printing.slots import Request, assign_slots
+
+_SLOTS: Final = {"buffer ": 31, "texture ": 128, "sampler ": 16}
 
 
 def _packed(type: MemoryType) -> MemoryType:
@@ -70,6 +74,7 @@ class Resources:
         self.printer = p
         self.parameters: list[str] = []
         self.prologue: list[str] = []
+        self.has_coherence = p.options.msl_version >= COHERENCE
         self.effects = effects_on_variables(p.module)
         compared = compared_images(p.module)
         requests: list[Request] = []
@@ -80,7 +85,7 @@ class Resources:
             if isinstance(content, ImageType):
                 content.depth = variable in compared
                 if content.combined:
-                    requests.append(self._request(self._sampler_of(variable)))
+                    requests.append(self._request(p.split_sampler(variable, False)))
         reserved: list[Request] = []
         if any(op.info is ops.ARRAY_LENGTH for op in walk(p.module.entry.body)):
             sizes = Variable("sizes", m.UNIFORM, RawType())
@@ -90,46 +95,43 @@ class Resources:
             p.location = request.variable.location
             self._declare(request)
 
-    def _sampler_of(self, image: Variable) -> Variable:
-        p = self.printer
-        sampler = Variable(f"{image.name}_sampler", m.SAMPLER, SamplerType(), image.location)
-        sampler.shape, sampler.binding = image.shape, image.binding
-        p.samplers[image] = p.roots[sampler] = p.names.claim(sampler.name)
-        return sampler
-
     def _request(self, variable: Variable) -> Request:
         p, space = self.printer, variable.space
         p.location = variable.location
         if not variable.resource_count():
             raise p.unsupported("an unbounded array of resources")
         kind = "texture " if space == m.IMAGE else "sampler " if space == m.SAMPLER else "buffer "
-        return Request(variable, kind, variable.binding if p.options.msl_keeps_bindings else None)
+        wanted = variable.binding if p.options.msl_keeps_bindings else None
+        return Request(variable, kind, wanted, _SLOTS[kind])
 
     def _declare(self, request: Request) -> None:
         p, variable, slot = self.printer, request.variable, request.slot.index
         name, content = p.roots[variable], p.declared.get(variable, variable.content)
+        order = ", raster_order_group(0)" if variable.traits & m.ORDERED else ""
         if isinstance(content, (ImageType, SamplerType)):
             type = "sampler"
             if isinstance(content, ImageType):
                 type = image_type_name(p, content, self._access(variable))
             type = f"array<{type}, {request.count}>" if variable.shape else type
-            self.parameters.append(f"{type} {name} [[{request.kind.strip()}({slot})]]")
+            self.parameters.append(f"{type} {name} [[{request.kind.strip()}({slot}){order}]]")
             return
         space = "constant"
         if variable.space == m.STORAGE:
             space = "device" if variable.is_writable() else "const device"
-        if variable.traits & m.COHERENT:
-            space = f"volatile {space}"
+            if variable.traits & m.COHERENT:
+                space = f"{'coherent(device)' if self.has_coherence else 'volatile'} {space}"
         is_array = isinstance(content, ArrayType)
         pointee = content.element if isinstance(content, ArrayType) else content
         type = f"{space} {p.memory_name(pointee)}"
         p.buffer_slots[variable] = slot
         if not variable.shape:
-            self.parameters.append(f"{type}{'*' if is_array else '&'} {name} [[buffer({slot})]]")
+            self.parameters.append(
+                f"{type}{'*' if is_array else '&'} {name} [[buffer({slot}){order}]]"
+            )
             return
         elements = [p.names.claim(f"{name}_{index}") for index in range(request.count)]
         for index, element in enumerate(elements):
-            self.parameters.append(f"{type}* {element} [[buffer({slot + index})]]")
+            self.parameters.append(f"{type}* {element} [[buffer({slot + index}){order}]]")
         self.prologue.append(f"{type}* {name}[] = {{{', '.join(elements)}}};")
         if not is_array:
             p.pointers.add(variable)
@@ -140,4 +142,8 @@ class Resources:
         effects = self.effects.get(image, 0)
         if not effects & ops.WRITES:
             return "read"
-        return "read_write" if effects & ops.READS else "write"
+        if not effects & ops.READS:
+            return "write"
+        self.printer.reread.add(image)
+        is_coherent = image.traits & m.COHERENT and self.has_coherence
+        return "read_write, memory_coherence_device" if is_coherent else "read_write"

@@ -29,7 +29,9 @@ def _functions() -> dict[OpInfo, str]:
         ops.BIT_REVERSE: "reverse_bits", ops.BIT_COUNT: "popcount", ops.FIND_LSB: "find_lsb",
         ops.FIND_UMSB: "find_msb", ops.FIND_SMSB: "find_signed_msb", ops.FREM: "fmod",
         ops.SATURATE: "saturate", ops.ROUND: "rint", ops.FRACT: "fract", ops.RSQRT: "rsqrt",
-        ops.ATAN2: "atan2", ops.PACK_HALF: "uint(as_type<ushort>(half({0})))",
+        # Fast math, which is the default, makes a NaN of `tanh(50)` and of `atan2(0, 0)`.
+        ops.TANH: "precise::tanh", ops.ATAN2: "precise::atan2",
+        ops.PACK_HALF: "uint(as_type<ushort>(half({0})))",
         ops.UNPACK_HALF: "float(as_type<half>(ushort({0})))", ops.DDX_COARSE: "dfdx",
         ops.DDY_COARSE: "dfdy", ops.DDX_FINE: "dfdx", ops.DDY_FINE: "dfdy",
         ops.IS_HELPER: "simd_is_helper_thread", ops.WAVE_IS_FIRST: "simd_is_first",
@@ -74,6 +76,7 @@ ATTRIBUTES: Final = {
     "primitive_id": "primitive_id", "sample_index": "sample_id", "sample_mask": "sample_mask",
     "barycentrics": "barycentric_coord", "depth": "depth(any)", "depth_greater": "depth(greater)",
     "depth_less": "depth(less)", "stencil_ref": "stencil",
+    "post_depth_coverage": "sample_mask, post_depth_coverage",
 }  # fmt: skip
 
 _KEYWORDS: Final = """
@@ -92,10 +95,20 @@ _KEYWORDS: Final = """
     texture2d_ms_array texture3d texturecube texturecube_array texture_buffer depth2d depth2d_array
     depthcube depthcube_array NAN INFINITY MAXFLOAT HUGE_VALF FLT_MAX FLT_MIN FLT_EPSILON HALF_MAX
     HALF_MIN INT_MAX INT_MIN UINT_MAX CHAR_BIT M_PI_F M_E_F M_PI_H NULL
+    coherent precise fast
+"""
+# With `using namespace metal`, a struct or a constant of one of these names would be ambiguous.
+_LIBRARY: Final = """
+    acosh address all any asinh atan2 atanh border_color clamp compare_func coord copysign cospi
+    cross determinant distance distance_squared exp10 fabs faceforward fdim filter fmax fmin frexp
+    fwidth hadd ldexp length length_squared lod_clamp log10 mag_filter max3 max_anisotropy median3
+    memory_order mesh min3 min_filter mip_filter mix modf mulhi normalize powr reflect refract
+    rotate round select sign signbit sincos sinpi smoothstep step tanh tanpi thread_scope transpose
+    uniform
 """
 _SCALARS: Final = "bool char uchar short ushort int uint long ulong half float bfloat"
 RESERVED: Final = frozenset([
-    *_KEYWORDS.split(), *FUNCTIONS.values(), *numbered(_SCALARS, "2 3 4"),
+    *_KEYWORDS.split(), *_LIBRARY.split(), *FUNCTIONS.values(), *numbered(_SCALARS, "2 3 4"),
     *[f"packed_{name}" for name in numbered(_SCALARS, "2 3 4")],
     *numbered("half float", "2x2 2x3 2x4 3x2 3x3 3x4 4x2 4x3 4x4"),
 ])  # fmt: skip

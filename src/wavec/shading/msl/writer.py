@@ -9,11 +9,12 @@ from wavec.ir import ops
 from wavec.ir.access import used_variables
 from wavec.ir.layout import ArrayType, MatrixType
 from wavec.ir.module import Module, Variable
+from wavec.ir.nodes import Construct, Op, SpecConstant
 from wavec.passes import expand_ops as expand
 from wavec.passes import expand_waves
 from wavec.passes.lower_demote import demote_to_terminate, first_use_of_demoted_lanes
 from wavec.passes.merge_distances import merge_distances
-from wavec.shading.msl.printer import MslPrinter
+from wavec.shading.msl.printer import COHERENCE, MslPrinter
 from wavec.shading.msl.resources import Resources, lower_memory
 from wavec.shading.msl.vocabulary import ATTRIBUTES
 from wavec.shading.printing import document, expansions, memory, varyings
@@ -60,42 +61,65 @@ def write_msl(module: Module, options: TextOptions, diagnostics: Diagnostics) ->
 def _legalize(p: MslPrinter) -> None:
     module = p.module
     document.drop_unused_resources(module)
-    document.refuse_ordered_views(p)
     merge_distances(module)
     varyings.adjust_position(module, p.options, False)
     for variable in [x for x in module.variables if x.varying is not None]:
         is_aggregate = isinstance(variable.content, (ArrayType, MatrixType))
         if is_aggregate and not varying_of(variable).builtin:
             varyings.split(module, variable)
-    memory.separate_counters(module)
+    memory.separate_counters(module, module.variables)
     memory.exchange_floats_as_bits(module)
     lower_memory(p)
     if first_use_of_demoted_lanes(module.entry) is None:
         demote_to_terminate(module.entry)
+    if p.options.msl_version < COHERENCE:
+        _merge_fences(module.entry.body)
+    table = expansions.common_expansions()
+    table[ops.WAVE_PREFIX] = table[ops.WAVE_INCLUSIVE] = (expansions.lacks_scan, expansions.scan)
+    table[ops.WAVE_CLUSTER] = (expand.always, expand_waves.lane_by_lane)
+    expand.expand_ops(module, table)
+    # What that built may be of types that Metal's functions do not take.
     table = expansions.common_expansions()
     for info in ops.TABLE.values():
         if info.flags & ops.CONVERGENT and info.signature.startswith(("any: T", "T ->")):
-            table.setdefault(info, (expand.of_bool, expansions.as_word))
+            table[info] = (expand.of_bool, expansions.as_word)
     table[ops.WAVE_ALL_EQUAL] = (expand.of_bool, expansions.all_or_none)
-    table[ops.QUAD_ANY] = table[ops.QUAD_ALL] = (expand.always, expansions.quad_vote_on_words)
-    table[ops.WAVE_PREFIX] = table[ops.WAVE_INCLUSIVE] = (expansions.lacks_scan, expansions.scan)
-    table[ops.WAVE_CLUSTER] = (expand.always, expand_waves.lane_by_lane)
+    table[ops.TANH] = table[ops.ATAN2] = (expand.not_of_32_bits, expand.in_single_precision)
     document.legalize(module, table, True)
+
+
+def _merge_fences(construct: Construct) -> None:
+    """Let a barrier do the work of the fences beside it, which MSL has only from 3.2."""
+    for region in construct.regions:
+        kept: list[Op] = []
+        for op in region.ops:
+            if isinstance(op, Construct):
+                _merge_fences(op)
+            elif op.info is ops.BARRIER:
+                while kept and kept[-1].info is ops.FENCE:
+                    op.imm |= kept.pop().imm
+            elif op.info is ops.FENCE and kept and kept[-1].info is ops.BARRIER:
+                kept[-1].imm |= op.imm
+                continue
+            kept.append(op)
+        region.ops = kept
 
 
 def _spec_constants(p: MslPrinter) -> list[str]:
     sizing = document.sizing_constants(p.module)
     lines: list[str] = []
+    by_id: dict[int, SpecConstant] = {}
     for constant in p.module.spec_constants:
         if constant in sizing:
             document.warn_of_fixed_constant(p, constant)
             lines += document.constant_by_macro(p, constant, "constant ")
             continue
         declaration, default = document.constant_parts(p, constant)
-        given = p.names.claim(f"{p.roots[constant]}_given")
-        type = declaration.partition(" ")[0]
-        lines.append(f"constant {type} {given} [[function_constant({constant.spec_id})]];")
-        chosen = f"is_function_constant_defined({given}) ? {given} : {default}"
+        chosen = document.first_with_id(p, constant, by_id)
+        if not chosen:
+            type, given = declaration.partition(" ")[0], p.names.claim(f"{p.roots[constant]}_given")
+            lines.append(f"constant {type} {given} [[function_constant({constant.spec_id})]];")
+            chosen = f"is_function_constant_defined({given}) ? {given} : {default}"
         lines.append(f"constant {declaration} = {chosen};")
     return lines
 
@@ -128,6 +152,9 @@ class _Interface:
         names = [scope.claim(varyings.plain_name(variable)) for variable in variables]
         p.roots.update({x: f"{instance}.{names[n]}" for n, x in enumerate(variables)})
         members = [self._declaration(x, names[n]) for n, x in enumerate(variables)]
+        is_vertex = p.module.stage == m.VERTEX and direction == "out"
+        if is_vertex and not varyings.with_builtin(p.module, m.OUTPUT, "position"):
+            members.append(f"float4 {scope.claim('position')} [[position]]")  # Metal insists
         self.structs.append(document.struct_lines(f"struct {type}", members))
         return type, instance
 
@@ -142,14 +169,16 @@ class _Interface:
         if isinstance(content, ArrayType):
             return f"float {name} [[{ATTRIBUTES[builtin]}]] [{p.length_text(content)}]"
         varyings.set_sign(variable, False)
-        invariant = (
-            ", invariant" if builtin == "position" and varying.qualifiers & m.INVARIANT else ""
-        )
-        return f"{p.declaration(variable.content, name)} [[{ATTRIBUTES[builtin]}{invariant}]]"
+        attribute = ATTRIBUTES[builtin]
+        if builtin == "position" and varying.qualifiers & m.INVARIANT:
+            attribute += ", invariant"
+        elif builtin == "barycentrics" and varying.qualifiers & m.NO_PERSPECTIVE:
+            attribute += ", center_no_perspective"
+        return f"{p.declaration(variable.content, name)} [[{attribute}]]"
 
     def _attribute(self, variable: Variable) -> str:
         module, varying = self.printer.module, varying_of(variable)
-        location, qualifiers = varying.location, varying.qualifiers
+        location, qualifiers = varying.location, varyings.qualifiers_of(module, variable)
         if not varyings.is_interpolated(module, variable):
             if varying.component:
                 raise self.printer.unsupported("an attribute or a target with a component number")

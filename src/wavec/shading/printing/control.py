@@ -23,7 +23,6 @@ from wavec.shading.printing.statements import (
 )
 from wavec.shading.printing.syntax import Expr, assignment
 from wavec.shading.printing.variables import Local
-from wavec.support.diagnostics import error_at
 
 
 def write_body(printer: Printer, prologue: list[str], returned: str = "") -> list[str]:
@@ -120,8 +119,6 @@ class _BodyWriter:
         p = self.printer
         selector = p.value(switch.args[0])
         type = selector.type
-        if type.bits > 32:
-            raise error_at(switch.location, "a switch on a 64-bit integer is not supported")
         selector = p.cast(selector, I32, selector.sign)
         arms: list[Statement] = []
         for index, region in enumerate(switch.regions):

@@ -11,7 +11,6 @@ from wavec.ir.layout import ArrayType, MemoryType, StructType
 from wavec.ir.module import (
     CONSTANT,
     GROUP,
-    ORDERED,
     PRIVATE,
     PUSH,
     STORAGE,
@@ -19,12 +18,12 @@ from wavec.ir.module import (
     Module,
     Variable,
 )
-from wavec.ir.nodes import Call, SpecConstant, SpecExpression, Value
+from wavec.ir.nodes import Call, Construct, Op, SpecConstant, SpecExpression, Value, same_value
 from wavec.passes.dce import dce
 from wavec.passes.expand_ops import ExpansionTable, expand_ops
 from wavec.passes.lower_exits import JumpRules, lower_exits
 from wavec.passes.lower_matrices import has_integer_matrix, lower_matrices
-from wavec.passes.lower_switches import switch_on_arm_numbers
+from wavec.passes.lower_switches import number_arms, switch_on_arm_numbers
 from wavec.shading.printing.expressions import Printer
 from wavec.shading.printing.nesting import nest_early_exits
 from wavec.shading.printing.statements import INDENT
@@ -42,13 +41,6 @@ def drop_unused_resources(module: Module) -> None:
     module.variables = [
         x for x in module.variables if x in used or not (x.is_resource() or x.space == PUSH)
     ]
-
-
-def refuse_ordered_views(p: Printer) -> None:
-    for variable in p.module.variables:
-        if variable.traits & ORDERED:
-            p.location = variable.location
-            raise p.unsupported("a rasterizer-ordered view")
 
 
 def has_wave_operations(module: Module) -> bool:
@@ -72,8 +64,22 @@ def legalize(module: Module, expansions: ExpansionTable, continue_crosses_switch
     dce(module)
     if has_wave_operations(module):
         switch_on_arm_numbers(entry)
+    _narrow_switches(entry.body)
     nest_early_exits(entry)
     lower_exits(entry, JumpRules(False, continue_crosses_switch))
+
+
+def _narrow_switches(construct: Construct) -> None:
+    """The languages switch on at most 32 bits."""
+    for region in construct.regions:
+        kept: list[Op] = []
+        for op in region.ops:
+            if isinstance(op, Construct):
+                _narrow_switches(op)
+                if op.info is ops.SWITCH and op.args[0].type.bits > 32:
+                    kept += number_arms(op)
+            kept.append(op)
+        region.ops = kept
 
 
 def name_globals(p: Printer) -> None:
@@ -147,6 +153,16 @@ def constant_parts(p: Printer, constant: SpecConstant) -> tuple[str, str]:
     """Its type and name, and its default."""
     default = p.value(constant.default, p.signs.of(constant))
     return f"{p.type_name(default.type, default.sign)} {p.roots[constant]}", default.text
+
+
+def first_with_id(p: Printer, constant: SpecConstant, seen: dict[int, SpecConstant]) -> str:
+    """The value of an earlier constant with this one's id, or "". An id is declared only once."""
+    first = seen.setdefault(constant.spec_id, constant)
+    if first is constant:
+        return ""
+    if not same_value(first.default, constant.default):
+        raise p.unsupported("specialization constants with one id and two defaults")
+    return p.text([first], p.signs.of(constant))
 
 
 def macro_of(constant: SpecConstant) -> str:

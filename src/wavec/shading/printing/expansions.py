@@ -5,9 +5,9 @@ from __future__ import annotations
 from wavec.ir import ops
 from wavec.ir.access import accessed_type, path_indices, path_operands
 from wavec.ir.layout import RawType
-from wavec.ir.nodes import Const, Op, Value, const_bits, word
+from wavec.ir.nodes import Op, Value, const_bits, word
 from wavec.ir.ssa import SsaBuilder
-from wavec.ir.types import BOOL, F64, I32, I64
+from wavec.ir.types import I32
 from wavec.passes import expand_ops as expand
 from wavec.passes.expand_math import high_product
 from wavec.shading.printing.signs import operand_sign, stored_sign
@@ -46,20 +46,6 @@ def truncated_remainder(b: SsaBuilder, op: Op) -> list[Value]:
     return [b.binary(ops.FSUB, x, b.binary(ops.FMUL, y, quotient))]
 
 
-def of_64_bits(op: Op) -> bool:
-    return op.args[0].type.bits == 64
-
-
-def bitcast_by_words(b: SsaBuilder, op: Op) -> list[Value]:
-    """Between a double and a 64-bit integer."""
-    value = op.args[0]
-    if op.type is F64:
-        high = b.resize(b.binary_bits(ops.LSHR, value, 32), I32)
-        return [b.op(ops.MAKE_DOUBLE, F64, [b.resize(value, I32), high])]
-    low, high = [b.resize(b.op(x, I32, [value]), I64) for x in (ops.DOUBLE_LOW, ops.DOUBLE_HIGH)]
-    return [b.binary(ops.OR, low, b.binary_bits(ops.SHL, high, 32))]
-
-
 def as_word(b: SsaBuilder, op: Op) -> list[Value]:
     """A wave operation on a boolean, as the same operation on 0 or 1."""
     result = b.op(op.info, I32, [b.resize(op.args[0], I32), *op.args[1:]])
@@ -69,11 +55,6 @@ def as_word(b: SsaBuilder, op: Op) -> list[Value]:
 def all_or_none(b: SsaBuilder, op: Op) -> list[Value]:
     """Whether a boolean is equal in all lanes."""
     return [b.compare(ops.EQ, b.unary(ops.WAVE_ALL, op.args[0]), b.unary(ops.WAVE_ANY, op.args[0]))]
-
-
-def quad_vote_on_words(b: SsaBuilder, op: Op) -> list[Value]:
-    as_words = Op(op.info, I32, [b.resize(op.args[0], I32)], op.location)
-    return [b.compare(ops.NE, expand.quad_vote(b, as_words)[0], word(0))]
 
 
 def lacks_scan(op: Op) -> bool:
@@ -92,18 +73,3 @@ def scan(b: SsaBuilder, op: Op) -> list[Value]:
     else:
         below = b.unary(ops.WAVE_PREFIX.variants[combiner], value)
     return [b.binary(combiner, below, value) if op.info.family is ops.WAVE_INCLUSIVE else below]
-
-
-def masks_its_count(op: Op) -> bool:
-    count = op.args[1]
-    if not isinstance(count, Op) or count.info is not ops.AND or op.type is BOOL:
-        return False
-    mask = count.args[1]
-    return isinstance(mask, Const) and mask.bits == op.type.bits - 1
-
-
-def without_count_mask(b: SsaBuilder, op: Op) -> list[Value]:
-    """A shift, for a language that masks the count itself."""
-    count = op.args[1]
-    assert isinstance(count, Op)
-    return [b.emit(op.info, op.type, [op.args[0], count.args[0]])]

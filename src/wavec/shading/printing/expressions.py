@@ -10,16 +10,19 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.access import path_indices, path_operands, variable_of
+from wavec.ir.images import ImageOperands
 from wavec.ir.layout import (
     ArrayType,
     MatrixType,
+    Member,
     MemoryType,
+    SamplerType,
     ScalarType,
     StructType,
     VectorType,
     element_type,
 )
-from wavec.ir.module import Module, Variable
+from wavec.ir.module import SAMPLER, Module, Variable
 from wavec.ir.nodes import (
     NON_UNIFORM,
     Const,
@@ -38,7 +41,7 @@ from wavec.ir.ops import OpInfo
 from wavec.ir.types import BOOL, I32, Type
 from wavec.shading.printing.bundles import bundle_arithmetic
 from wavec.shading.printing.folding import Folding
-from wavec.shading.printing.layouts import Wrapper
+from wavec.shading.printing.layouts import Wrapper, in_memory_order
 from wavec.shading.printing.operands import operand_packs, runs_of, source_of
 from wavec.shading.printing.options import TextOptions
 from wavec.shading.printing.signs import SHIFTS, SignRules, Signs, operand_sign, stored_sign
@@ -97,6 +100,7 @@ class Printer(Spelling):
         self.functions: dict[OpInfo, str] = {}
         self.roots: dict[Value, str] = {}  # how the code names variables and spec constants
         self.declared: dict[Variable, MemoryType] = {}  # where that is not the variable's content
+        self.samplers: dict[Value, str] = {}  # the names that `split_sampler` gave
         self.non_uniform = ""  # the function that marks a resource's index
         self.helpers: dict[str, list[str]] = {}  # the lines of each function that the code needs
         self.out: list[Statement] = []
@@ -242,6 +246,20 @@ class Printer(Spelling):
             return self.roots[ref]
         return self.roots[ref.args[0]] + self.subscript(ref)
 
+    def split_sampler(self, image: Variable, compares: bool) -> Variable:
+        """The sampler that a combined image carries, for a language that has them apart."""
+        name = f"{image.name}_sampler"
+        sampler = Variable(name, SAMPLER, SamplerType(compares), image.location)
+        sampler.shape, sampler.binding = image.shape, image.binding
+        sampler.register = image.register
+        self.samplers[image] = self.roots[sampler] = self.names.claim(name)
+        return sampler
+
+    def sampler(self, parts: ImageOperands) -> str:
+        if parts.sampler:
+            return self.resource(parts.sampler[0])
+        return self.samplers[variable_of(parts.image)] + self.subscript(parts.image)
+
     def subscript(self, ref: Value) -> str:
         """Which one of an array of resources a ref is, in brackets; or ""."""
         if not isinstance(ref, Op):
@@ -280,18 +298,18 @@ class Printer(Spelling):
         if isinstance(type, (ScalarType, VectorType)):
             return self.text(scalars, stored_sign(type))
         if isinstance(type, StructType):
-            parts = [member.type for member in type.members if member.type.scalar_count()]
-        elif isinstance(type, MatrixType):
-            parts = [type.vector] * type.count
-        else:
-            assert isinstance(type, ArrayType)
-            parts = [type.element] * type.length
-        texts: list[str] = []
-        start = 0
-        for part in parts:
-            texts.append(self.initializer(part, scalars[start : start + part.scalar_count()]))
-            start += part.scalar_count()
-        return self.aggregate(type, texts)
+            texts: dict[Member, str] = {}
+            start = 0
+            for member in type.members:
+                end = start + member.type.scalar_count()
+                if end > start:
+                    texts[member] = self.initializer(member.type, scalars[start:end])
+                start = end
+            return self.aggregate(type, [texts[member] for member in in_memory_order(type)])
+        part = element_type(type, word(0))
+        size = part.scalar_count()
+        starts = range(0, len(scalars), size)
+        return self.aggregate(type, [self.initializer(part, scalars[n : n + size]) for n in starts])
 
     def aggregate(self, type: MemoryType, parts: list[str]) -> str:
         return "{" + ", ".join(parts) + "}"

@@ -65,16 +65,17 @@ def fit_buffers(
     for variable in variables:
         content = variable.content
         layout = None if has_integer_matrix(content) else fitter(variable, content)
-        simpler = as_arrays if layout is None else []
-        layout = layout or fitter(variable, without_matrices(content))
-        simplest = as_scalars if layout is None else []
-        layout = layout or fitter(variable, without_vectors(without_matrices(content)))
         if layout is None:
-            untyped.append(variable)
-        else:
-            layouts[variable] = layout
-            simpler.append(variable)
-            simplest.append(variable)
+            content = without_matrices(content)
+            layout = fitter(variable, content)
+            if layout is None:
+                layout = fitter(variable, without_vectors(content))
+                if layout is None:
+                    untyped.append(variable)
+                    continue
+                as_scalars.append(variable)
+            as_arrays.append(variable)
+        layouts[variable] = layout
     lower_matrices(module, as_arrays)
     lower_vectors(module, as_scalars)
     return untyped

@@ -88,20 +88,23 @@ def exchange_floats_as_bits(module: Module) -> None:
         lower_float_compare_exchange(module, of_floats)
 
 
-def separate_counters(module: Module) -> None:
-    """Give each buffer's hidden counter a buffer of its own, as Vulkan has it."""
-    if any(variable.space == STORAGE for variable in module.variables):
-        _CounterLowering(module).run(module)
+def separate_counters(module: Module, owners: list[Variable]) -> list[Variable]:
+    """Give the hidden counters of these a buffer each, as Vulkan has it, and return the buffers."""
+    lowering = _CounterLowering(module, owners)
+    if any(owner.space == STORAGE for owner in owners):
+        lowering.run(module)
+    return list(lowering.counters.values())
 
 
 class _CounterLowering(Lowering):
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, owners: list[Variable]) -> None:
         super().__init__()
         self.module = module
+        self.owners = set(owners)
         self.counters: dict[Variable, Variable] = {}
 
     def applies_to(self, op: Op) -> bool:
-        return op.info is ops.COUNTER_ADD
+        return op.info is ops.COUNTER_ADD and variable_of(op.args[0]) in self.owners
 
     def lower(self, op: Op) -> list[Value]:
         owner = variable_of(op.args[0])

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from wavec.ir import ops
 from wavec.ir.access import path_operands
 from wavec.ir.images import image_operands
 from wavec.ir.nodes import Construct, Op, Result, Value
 from wavec.ir.types import REF
+
+IMAGE_QUERIES: Final = (ops.IMAGE_SIZE, ops.IMAGE_LEVELS, ops.IMAGE_SAMPLES)
+INTERPOLATIONS: Final = (ops.INTERPOLATE_CENTROID, ops.INTERPOLATE_SAMPLE, ops.INTERPOLATE_OFFSET)
 
 
 class Bundle(Op):
@@ -15,6 +20,15 @@ class Bundle(Op):
 
 def is_image_access(op: Op) -> bool:
     return op.info.signature.startswith("image")
+
+
+def wants_status(op: Op) -> bool:
+    return is_image_access(op) and image_operands(op).wants_status
+
+
+def four_channels(texel: list[Value]) -> list[Value]:
+    """For a language that stores four, whatever the image has."""
+    return texel + [texel[-1]] * (4 - len(texel))
 
 
 def operand_packs(op: Op) -> list[list[Value]]:
@@ -45,8 +59,7 @@ def source_of(value: Value) -> Value:
     if not isinstance(value, Result) or isinstance(value.op, Construct):
         return value
     op = value.op
-    is_status = value is op.results[-1] and is_image_access(op) and image_operands(op).wants_status
-    return value if is_status else op
+    return value if value is op.results[-1] and wants_status(op) else op
 
 
 def runs_of(pack: list[Value]) -> list[list[Value]]:

@@ -1,4 +1,4 @@
-"""The part of a printer that needs no function: types, constants, structs and access paths' roots.
+"""The part of a printer that needs no function: types, constants and structs.
 
 Each language's printer fills in the methods that raise NotImplementedError.
 """
@@ -92,7 +92,7 @@ class Spelling:
         if type.is_float:
             value = float(known.number())
             if not math.isfinite(value) or 0 < abs(value) < _SMALLEST_NORMAL[type]:
-                return self.bitcast(self.number(INTEGERS[type.bits], bits, UNSIGNED), type, sign)
+                return self.by_encoding(known)
             text = _decimal(type, value)
         elif sign == SIGNED and known.bits == type.sign_bit and type.bits >= I32.bits:
             return self.cast(self.number(type, bits, UNSIGNED), type, SIGNED)
@@ -102,6 +102,11 @@ class Spelling:
             return Expr(f"{name}({text})", type, sign)
         text += self.suffixes[type][0 if sign == SIGNED else 1]
         return Expr(text, type, sign, 1, UNARY if text[0] == "-" else PRIMARY)
+
+    def by_encoding(self, known: Const) -> Expr:
+        """A float that has no literal, or one that compilers flush to zero."""
+        bits = self.number(INTEGERS[known.type.bits], known.bits, UNSIGNED)
+        return self.bitcast(bits, known.type, UNSIGNED)
 
     # Types of memory
 

@@ -83,7 +83,8 @@ def negated(condition: Expr) -> Expr:
         return condition.operands[0]
     if operator in _OPPOSITES:
         left, right = condition.operands
-        if not left.type.is_float or operator in ("==", "!="):  # NaN fails both `<` and `>=`
+        # A NaN fails both `<` and `>=`; and in dxc's SPIR-V, both `==` and `!=`.
+        if not left.type.is_float or operator == "!=":
             return binary(_OPPOSITES[operator], left, right)
     return unary("!", condition)
 

@@ -16,7 +16,17 @@ from wavec.ir.layout import (
     VectorType,
     scalar_types,
 )
-from wavec.ir.module import INPUT, OUTPUT, PRIVATE, VERTEX, Module, Variable, Varying
+from wavec.ir.module import (
+    FLAT,
+    INPUT,
+    INVARIANT,
+    OUTPUT,
+    PRIVATE,
+    VERTEX,
+    Module,
+    Variable,
+    Varying,
+)
 from wavec.ir.nodes import Const, Construct, Jump, Op, Value, constant, word
 from wavec.ir.types import F32, I32
 from wavec.passes.pipelines import optimize
@@ -48,6 +58,15 @@ def plain_name(variable: Variable) -> str:
 def is_interpolated(module: Module, variable: Variable) -> bool:
     """Whether it passes from a vertex shader to a pixel shader."""
     return (variable.space == OUTPUT) == (module.stage == VERTEX)
+
+
+def qualifiers_of(module: Module, variable: Variable) -> int:
+    """Those that hold: only floats of up to 32 bits are interpolated, and only between stages."""
+    qualifiers = varying_of(variable).qualifiers
+    if not is_interpolated(module, variable):
+        return 0
+    scalar = scalar_types(variable.content)[0].type
+    return qualifiers if scalar.is_float and scalar.bits <= 32 else FLAT | qualifiers & INVARIANT
 
 
 def set_sign(builtin: Variable, signed: bool) -> None:
@@ -142,12 +161,14 @@ def reads_component(module: Module, variable: Variable, component: int) -> bool:
     everything = walk(module.entry.body)
     used = {arg for op in everything for arg in op.args}
     for op in everything:
-        if op.args and op.args[0] is variable:
-            index = op.args[-1]
-            if op.results[component] in used if not op.imm else not isinstance(index, Const):
+        if not op.args or op.args[0] is not variable:
+            continue
+        index = op.args[-1]
+        if not op.imm:
+            if op.results[component] in used:
                 return True
-            if isinstance(index, Const) and index.bits == component:
-                return True
+        elif not isinstance(index, Const) or index.bits == component:
+            return True
     return False
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from wavec.ir import ops
 from wavec.ir.access import image_of, variable_of
 from wavec.ir.images import ImageOperands, image_operands
-from wavec.ir.layout import BUFFER, CUBE, IMAGE_1D, SUBPASS, ImageType, SamplerType
+from wavec.ir.layout import BUFFER, CUBE, IMAGE_1D, SUBPASS, ImageType
 from wavec.ir.nodes import NON_UNIFORM, Const, Op, Value, constant, word
 from wavec.ir.types import F32, F64, I32, I64
 from wavec.shading.glsl.writing.target import Target
@@ -45,9 +45,7 @@ def image_type_name(p: Target, image: ImageType, kind: str, shadow: bool = False
 def _sampled(p: Target, parts: ImageOperands) -> str:
     if not parts.sampler:
         return p.resource(parts.image)
-    sampler = variable_of(parts.sampler[0]).content
-    shadow = bool(parts.compare) or (isinstance(sampler, SamplerType) and sampler.comparison)
-    name = image_type_name(p, image_of(parts.image), "sampler", shadow)
+    name = image_type_name(p, image_of(parts.image), "sampler", bool(parts.compare))
     refs = [parts.image, parts.sampler[0]]
     text = call(name, [p.resource(ref) for ref in refs])
     varies = any(isinstance(ref, Op) and ref.flags & NON_UNIFORM for ref in refs)

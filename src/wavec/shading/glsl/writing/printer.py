@@ -29,7 +29,13 @@ from wavec.shading.glsl.writing.vocabulary import (
     VERSIONS,
     WAVES,
 )
-from wavec.shading.printing.operands import is_image_access
+from wavec.shading.printing.operands import (
+    IMAGE_QUERIES,
+    INTERPOLATIONS,
+    four_channels,
+    is_image_access,
+    wants_status,
+)
 from wavec.shading.printing.signs import stored_sign
 from wavec.shading.printing.syntax import SIGNED, UNSIGNED, Expr, call, quoted
 
@@ -60,7 +66,7 @@ class GlslPrinter(Target):
         return super().subscript(ref)
 
     def needs_statement(self, op: Op) -> bool:
-        return is_image_access(op) and image_operands(op).wants_status
+        return wants_status(op)
 
     def compute(self, op: Op) -> Expr:
         info = op.info
@@ -68,7 +74,7 @@ class GlslPrinter(Target):
             self.require_version(VERSIONS[info][0], VERSIONS[info][1], f"'{info.name}'")
         if is_image_access(op):
             return images.read_image(self, op)
-        if info in (ops.IMAGE_SIZE, ops.IMAGE_LEVELS, ops.IMAGE_SAMPLES):
+        if info in IMAGE_QUERIES:
             return images.query_image(self, op)
         if info.flags & ops.WRITES:
             return self._atomic(op)
@@ -79,7 +85,7 @@ class GlslPrinter(Target):
             return Expr(f"gl_Subgroup{'Size' if info is ops.WAVE_SIZE else 'InvocationID'}", I32)
         if info is ops.IS_HELPER:
             return self._is_helper()
-        if info.name.startswith("interpolate"):
+        if info in INTERPOLATIONS:
             input, operands = self.place(op), path_operands(op)
             arguments = [input.text, self.text(operands, SIGNED)] if operands else [input.text]
             return Expr(call(FUNCTIONS[info], arguments), input.type, UNSIGNED, input.count)
@@ -94,8 +100,7 @@ class GlslPrinter(Target):
         info = op.info
         if info is ops.IMAGE_STORE:
             parts = image_operands(op)
-            padded = parts.texel + [parts.texel[-1]] * (4 - len(parts.texel))
-            texel = self.text(padded, stored_sign(image_of(parts.image)))
+            texel = self.text(four_channels(parts.texel), stored_sign(image_of(parts.image)))
             arguments = images.texel_arguments(self, parts.image, parts)
             self.line(call("imageStore", [*arguments, texel]) + ";")
         elif info is ops.DEMOTE:
@@ -124,13 +129,12 @@ class GlslPrinter(Target):
 
     def _barrier(self, op: Op) -> None:
         """`barrier()` orders group memory itself, and `subgroupBarrier()` all memory."""
+        has_groups = self.module.stage == COMPUTE
         if op.imm & ops.DEVICE_MEMORY:
             self.line("memoryBarrier();")
         elif op.imm & ops.DEVICE_MEMORY_IN_GROUP and op.info is not ops.WAVE_BARRIER:
-            self.line(
-                "groupMemoryBarrier();" if self.module.stage == COMPUTE else "memoryBarrier();"
-            )
-        elif op.imm and op.info is ops.FENCE:
+            self.line("groupMemoryBarrier();" if has_groups else "memoryBarrier();")
+        elif op.imm and op.info is ops.FENCE and has_groups:
             self.line("memoryBarrierShared();")
         if op.info is ops.BARRIER:
             self.line("barrier();")
@@ -157,6 +161,8 @@ class GlslPrinter(Target):
                 self.extensions.add("GL_OES_shader_image_atomic")
             parts = ImageOperands(ref)
             parts.coordinates = path_indices(op)
+            if image_of(ref).multisampled:
+                parts.sample = [parts.coordinates.pop()]
             name, sign = "imageAtomic", stored_sign(image_of(ref))
             arguments = images.texel_arguments(self, ref, parts)
         else:

@@ -37,6 +37,9 @@ from wavec.shading.printing.syntax import SIGNED
 # Compilers differ on whether a scalar layout pads the end of a struct.
 _SCALAR: Final = [packing.SCALAR, packing.Rule(pads_tails=False)]
 _RULE_NAMES: Final = {packing.STD140: "std140", packing.STD430: "std430", packing.SCALAR: "scalar"}
+# What glslang has room for.
+_BINDINGS: Final = 0xFFFF
+_SETS: Final = 63
 _ES_FORMATS: Final = ("rgba32", "rgba16f", "rgba16i", "rgba16ui", "rgba8", "r32")
 
 
@@ -49,8 +52,8 @@ class Resources:
 
     def lower_memory(self) -> None:
         module = self.printer.module
-        for variable in buffers_of(module):
-            if self.printer.options.push_as_block and not self.printer.vulkan:
+        if self.printer.options.push_as_block and not self.printer.vulkan:
+            for variable in buffers_of(module):
                 variable.space = m.UNIFORM if variable.space == m.PUSH else variable.space
         blocks = [x for x in buffers_of(module) if x.space != m.PUSH or self.printer.vulkan]
         untyped = layouts.fit_buffers(module, blocks, self._fit, self.layouts)
@@ -94,6 +97,7 @@ class Resources:
         atomics = [op for op in walk(p.module.entry.body) if _is_atomic(op)]
         self.atomic_targets = {variable_of(op.args[0]) for op in atomics}
         resources = [x for x in p.module.variables if x.is_resource() or x.space == m.PUSH]
+        _forget_restrict_of_views(resources)
         self._assign_bindings(resources)
         compared = compared_images(p.module)
         blocks: list[list[str]] = []
@@ -118,12 +122,16 @@ class Resources:
         requests: list[Request] = []
         for variable in sorted(resources, key=lambda each: each not in self.effects):
             if variable.is_resource():
+                if not variable.resource_count():
+                    p.location = variable.location
+                    p.require_vulkan("an unbounded array of resources")
+                    p.extensions.add("GL_EXT_nonuniform_qualifier")
                 kind = "binding "
                 if not p.vulkan:
                     kind = "storage " if variable.space == m.STORAGE else "uniform block "
                 if not p.vulkan and variable.space == m.IMAGE:
                     kind = "image unit " if variable.is_writable() else "texture unit "
-                requests.append(Request(variable, kind, variable.binding))
+                requests.append(Request(variable, kind, variable.binding, _BINDINGS))
         if p.vulkan:  # where bindings may be shared, and an array takes one
             for request in requests:
                 request.count, request.may_share = 1, True
@@ -139,16 +147,14 @@ class Resources:
             return []
         if not p.has_version(420, 310):
             p.extensions.add("GL_ARB_shading_language_420pack")
+        if binding.space >= _SETS:
+            raise p.unsupported(f"a set above {_SETS - 1}")
         sets = [f"set = {binding.space}"] if p.vulkan else []
         return [*sets, f"binding = {binding.index}"]
 
     def _instance(self, variable: Variable) -> str:
-        p = self.printer
-        if variable.shape and not variable.resource_count():
-            p.require_vulkan("an unbounded array of resources")
-            p.extensions.add("GL_EXT_nonuniform_qualifier")
         extent = f"[{variable.resource_count() or ''}]" if variable.shape else ""
-        return p.roots[variable] + extent
+        return self.printer.roots[variable] + extent
 
     def _block(self, variable: Variable, layout: Layout) -> list[str]:
         p, block = self.printer, layout.type
@@ -162,7 +168,11 @@ class Resources:
         head = f"layout({', '.join([*self._binding(variable), rule])}) "
         if variable.space == m.STORAGE:
             p.require_version(430, 310, "a storage buffer")
-            head += f"{_coherence(variable)}{'' if variable.is_writable() else 'readonly '}buffer"
+            is_read = self.effects.get(variable, 0) & ops.READS
+            head += _sharing(variable) + ("" if variable.is_writable() else "readonly ")
+            if variable.traits & m.WRITE_ONLY and not is_read:
+                head += "writeonly "
+            head += "buffer"
         else:
             head += "uniform"
         anonymous = bool(variable.traits & m.ANONYMOUS) and not variable.shape
@@ -188,6 +198,8 @@ class Resources:
     def _image(self, variable: Variable, image: ImageType, compared: bool) -> str:
         p = self.printer
         if image.dimension == SUBPASS:
+            if variable.attachment < 0:
+                raise p.unsupported("a subpass input with no index")
             attachment = [f"input_attachment_index = {variable.attachment}"]
             return self._opaque(variable, attachment, "", image_type_name(p, image, ""))
         if not variable.is_writable():
@@ -195,21 +207,22 @@ class Resources:
             type = image_type_name(p, image, kind, image.combined and compared)
             return self._opaque(variable, [], "", type)
         p.require_version(420, 310, "a storage image")
-        effects = self.effects.get(variable, 0)
-        format = self._format(variable, image)
-        access = ""
-        if not effects & ops.READS:
-            access = "writeonly "
-        elif p.es and not effects & ops.WRITES:
-            access = "readonly "
-        elif not format:
+        format, access = self._format(variable, image), self._access(variable)
+        if not format and "writeonly" not in access:
             p.extensions.add("GL_EXT_shader_image_load_formatted")
         if p.es and not (format.startswith(_ES_FORMATS) and (access or format[:3] == "r32")):
             raise p.unsupported(f"in ES, this use of the format '{format}'")
         type = image_type_name(p, image, "image")
-        return self._opaque(
-            variable, [format] if format else [], _coherence(variable) + access, type
-        )
+        return self._opaque(variable, [format] if format else [], _sharing(variable) + access, type)
+
+    def _access(self, image: Variable) -> str:
+        """What the source promised; and what holds anyway, where that spares a format or ES."""
+        effects = self.effects.get(image, 0)
+        is_read, is_written = effects & ops.READS, effects & ops.WRITES
+        if not is_written and (image.traits & m.READ_ONLY or (is_read and self.printer.es)):
+            is_only_measured = image.traits & m.WRITE_ONLY and not is_read
+            return "readonly writeonly " if is_only_measured else "readonly "
+        return "" if is_read else "writeonly "
 
     def _format(self, variable: Variable, image: ImageType) -> str:
         """The declared one. Atomics and ES need one even so, and take the element's."""
@@ -230,8 +243,20 @@ def _layout(qualifiers: list[str]) -> str:
     return f"layout({', '.join(qualifiers)}) " if qualifiers else ""
 
 
-def _coherence(variable: Variable) -> str:
-    return "coherent " if variable.traits & m.COHERENT else ""
+def _sharing(variable: Variable) -> str:
+    coherence = "coherent " if variable.traits & (m.COHERENT | m.ORDERED) else ""
+    return coherence + ("restrict " if variable.traits & m.RESTRICT else "")
+
+
+def _forget_restrict_of_views(resources: list[Variable]) -> None:
+    """Lowering may have given a buffer a second variable, of another type."""
+    first_at: dict[tuple[int, int], Variable] = {}
+    for variable in resources:
+        if variable.binding is not None:
+            first = first_at.setdefault((variable.binding.space, variable.binding.index), variable)
+            if first is not variable:
+                first.traits &= ~m.RESTRICT
+                variable.traits &= ~m.RESTRICT
 
 
 def _is_atomic(op: Op) -> bool:

@@ -8,10 +8,15 @@ from wavec.ir import module as m
 from wavec.ir.access import used_variables
 from wavec.ir.layout import scalar_types
 from wavec.ir.module import Variable
-from wavec.ir.types import F32
 from wavec.shading.glsl.writing.target import Target
 from wavec.shading.glsl.writing.vocabulary import BUILTINS, NEVER
-from wavec.shading.printing.varyings import is_interpolated, plain_name, set_sign, varying_of
+from wavec.shading.printing.varyings import (
+    is_interpolated,
+    plain_name,
+    qualifiers_of,
+    set_sign,
+    varying_of,
+)
 
 _QUALIFIERS: Final = {
     m.FLAT: "flat ", m.NO_PERSPECTIVE: "noperspective ", m.CENTROID: "centroid ",
@@ -54,11 +59,8 @@ def _varying(p: Target, variable: Variable) -> str:
         p.extensions.update(["GL_EXT_blend_func_extended"] if p.es else [])
         layout.append(f"index = {varying.blend_index}")
     head = f"layout({', '.join(layout)}) " if layout else ""
-    qualifiers = varying.qualifiers if interpolated else 0
-    scalar = scalar_types(variable.content)[0].type
-    if interpolated and (not scalar.is_float or scalar.bits > F32.bits):
-        qualifiers = m.FLAT
-    if scalar.bits == 16:
+    qualifiers = qualifiers_of(p.module, variable)
+    if scalar_types(variable.content)[0].type.bits == 16:
         p.extensions.add("GL_EXT_shader_16bit_storage")
     if qualifiers & m.INVARIANT and direction == "out":
         head += "invariant "
@@ -87,13 +89,15 @@ def _builtin(p: Target, variable: Variable) -> list[str]:
         name = "gl_BaryCoordNoPerspEXT"
     elif builtin.endswith("_distance") and p.es:
         extension = "GL_EXT_clip_cull_distance"
-    if builtin.startswith("sample_") or builtin in ("layer", "primitive_id"):
+    if name.startswith("gl_Sample") or builtin in ("layer", "primitive_id"):
         p.require_version(400, 320, f"'{name}'")
     p.extensions.update([extension] if extension else [])
     p.roots[variable] = name if p.vulkan else _IN_OPENGL.get(name, name)
     set_sign(variable, signed)
     if builtin.endswith("_distance"):
         return [f"{'in' if is_input else 'out'} {p.declaration(variable.content, name)};"]
+    if builtin == "post_depth_coverage":
+        return [f"layout(early_fragment_tests, {builtin}) in;"]
     if builtin.startswith("depth_") and p.has_version(420, NEVER):
         return [f"layout({builtin}) out float {name};"]
     return [f"invariant {name};"] if varying.qualifiers & m.INVARIANT and not is_input else []

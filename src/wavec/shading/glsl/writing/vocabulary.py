@@ -120,6 +120,7 @@ BUILTINS: Final = {
     "sample_index": ("gl_SampleID", True, ""),
     "sample_position": ("gl_SamplePosition", False, ""),
     "sample_mask": ("gl_SampleMask[0]", True, ""),
+    "post_depth_coverage": ("gl_SampleMaskIn[0]", True, "GL_EXT_post_depth_coverage"),
     "fully_covered": ("gl_FragFullyCoveredNV", False, "GL_NV_conservative_raster_underestimation"),
     "barycentrics": ("gl_BaryCoordEXT", False, "GL_EXT_fragment_shader_barycentric"),
     "depth": ("gl_FragDepth", False, ""),
@@ -143,7 +144,7 @@ _KEYWORDS: Final = """
     textureQueryLod textureQueryLevels texelFetch texelFetchOffset imageLoad imageStore imageSize
     imageSamples subpassLoad floatBitsToInt floatBitsToUint intBitsToFloat uintBitsToFloat
     packHalf2x16 unpackHalf2x16 packDouble2x32 unpackDouble2x32 atomicAdd atomicAnd atomicOr
-    atomicXor atomicMin atomicMax atomicExchange atomicCompSwap
+    atomicXor atomicMin atomicMax atomicExchange atomicCompSwap VULKAN
 """
 _SHAPES: Final = """
     1D 2D 3D Cube 2DRect 1DArray 2DArray CubeArray Buffer 2DMS 2DMSArray 1DShadow 2DShadow

@@ -7,7 +7,7 @@ from wavec.ir import ops
 from wavec.ir.editing import walk
 from wavec.ir.layout import ArrayType
 from wavec.ir.module import Module
-from wavec.ir.nodes import Const, SpecConstant, Value, same_value
+from wavec.ir.nodes import Const, SpecConstant, Value
 from wavec.passes import expand_math
 from wavec.passes import expand_ops as expand
 from wavec.passes.lower_demote import demote_to_terminate, first_use_of_demoted_lanes
@@ -16,9 +16,11 @@ from wavec.shading.glsl.writing.combining import combine_samplers
 from wavec.shading.glsl.writing.printer import DEMOTE_EXTENSION, GlslPrinter
 from wavec.shading.glsl.writing.resources import Resources
 from wavec.shading.glsl.writing.varyings import declare_varyings
+from wavec.shading.glsl.writing.vocabulary import NEVER
 from wavec.shading.printing import document, expansions, memory, varyings
 from wavec.shading.printing.control import write_body
 from wavec.shading.printing.options import TextOptions
+from wavec.shading.printing.statements import INDENT
 from wavec.support.diagnostics import Diagnostics
 
 
@@ -34,32 +36,45 @@ def write_glsl(module: Module, options: TextOptions, diagnostics: Diagnostics) -
     tables = document.own_memory(p, m.CONSTANT, "const ")
     tables += document.own_memory(p, m.GROUP, "shared ")
     body = write_body(p, document.own_memory(p, m.PRIVATE, ""))
-    head = "void main() {"
-    if p.vulkan and options.maximal_reconvergence and document.has_wave_operations(module):
-        p.extensions.add("GL_EXT_maximal_reconvergence")
-        head = "void main() [[maximally_reconverges]] {"
+    functions = _functions(p, body)
     header = [f"#version {p.version}{' es' if p.es else ''}"]
     header += [f"#extension {name} : require" for name in sorted(p.extensions)]
     precision = ["precision highp float;", "precision highp int;"] if p.es else []
     in_order = [modes, constants] if p.vulkan else [constants, modes]
     return document.joined([
         header, precision, *in_order, *p.struct_definitions, *declarations, interface, tables,
-        [head, *body, "}"],
+        *functions,
     ])  # fmt: skip
+
+
+def _functions(p: GlslPrinter, body: list[str]) -> list[list[str]]:
+    """An interlock must end outside all control flow, so the code it covers is a function."""
+    head = "void main() {"
+    if p.vulkan and p.options.maximal_reconvergence and document.has_wave_operations(p.module):
+        p.extensions.add("GL_EXT_maximal_reconvergence")
+        head = "void main() [[maximally_reconverges]] {"
+    if not _is_interlocked(p.module):
+        return [[head, *body, "}"]]
+    name = p.names.claim("in_order")
+    calls = ["beginInvocationInterlockARB", name, "endInvocationInterlockARB"]
+    return [[f"void {name}() {{", *body, "}"], [head, *[f"{INDENT}{x}();" for x in calls], "}"]]
+
+
+def _is_interlocked(module: Module) -> bool:
+    return module.stage == m.PIXEL and any(x.traits & m.ORDERED for x in module.variables)
 
 
 def _legalize(p: GlslPrinter, resources: Resources) -> None:
     module = p.module
     if not p.options.keep_unused:
         document.drop_unused_resources(module)
-    document.refuse_ordered_views(p)
     merge_distances(module)
     varyings.adjust_position(module, p.options, True)
     if p.es and module.stage == m.PIXEL:  # where an output's index must be a constant
         for output in varyings.varyings_in(module, m.OUTPUT):
             if isinstance(output.content, ArrayType):
                 varyings.split(module, output)
-    memory.separate_counters(module)
+    memory.separate_counters(module, module.variables)
     memory.widen_texels(module)
     memory.exchange_floats_as_bits(module)
     if not p.vulkan:
@@ -89,12 +104,24 @@ def _lower_demote(p: GlslPrinter) -> None:
 
 
 def _modes(p: GlslPrinter) -> list[str]:
+    p.location = p.module.entry.body.location
+    return _compute_modes(p) if p.module.stage == m.COMPUTE else _pixel_modes(p)
+
+
+def _pixel_modes(p: GlslPrinter) -> list[str]:
+    modes: list[str] = []
+    if p.module.early_depth:
+        p.require_version(420, 310, "an early depth test")
+        modes.append("early_fragment_tests")
+    if _is_interlocked(p.module):
+        p.require_version(450, NEVER, "a rasterizer-ordered view")
+        p.extensions.add("GL_ARB_fragment_shader_interlock")
+        modes.append("pixel_interlock_ordered")
+    return [f"layout({mode}) in;" for mode in modes]
+
+
+def _compute_modes(p: GlslPrinter) -> list[str]:
     module = p.module
-    p.location = module.entry.body.location
-    if module.stage != m.COMPUTE:
-        if module.early_depth:
-            p.require_version(420, 310, "an early depth test")
-        return ["layout(early_fragment_tests) in;"] if module.early_depth else []
     p.require_version(430, 310, "a compute shader")
     sizes: list[str] = []
     for axis, extent in enumerate(module.group_size):
@@ -122,18 +149,14 @@ def _spec_constants(p: GlslPrinter) -> list[str]:
     by_id: dict[int, SpecConstant] = {}
     for constant in p.module.spec_constants:
         declaration, default = document.constant_parts(p, constant)
-        first = by_id.setdefault(constant.spec_id, constant)
         if not p.vulkan:
             lines += document.constant_by_macro(p, constant, "const ")
         elif constant in p.module.group_size:
             axis = "xyz"[p.module.group_size.index(constant)]
             size = f"gl_WorkGroupSize.{axis}"
             lines.append(f"const {declaration} = {f'int({size})' if constant.signed else size};")
-        elif first is not constant:
-            if not same_value(first.default, constant.default):
-                raise p.unsupported("specialization constants with one id and two defaults")
-            lines.append(f"const {declaration} = {p.text([first], p.signs.of(constant))};")
         else:
-            head = f"layout(constant_id = {constant.spec_id})"
-            lines.append(f"{head} const {declaration} = {default};")
+            earlier = document.first_with_id(p, constant, by_id)
+            head = "" if earlier else f"layout(constant_id = {constant.spec_id}) "
+            lines.append(f"{head}const {declaration} = {earlier or default};")
     return lines

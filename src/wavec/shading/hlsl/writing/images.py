@@ -44,8 +44,7 @@ def texel_place(p: Printer, ref: Value, coordinates: list[Value]) -> Expr:
     return Expr(text, image.element.type, stored_sign(image), image.components)
 
 
-def read_image(p: Printer, op: Op, samplers: dict[Value, str]) -> Expr:
-    """`samplers` has the name of the sampler that each combined image carries."""
+def read_image(p: Printer, op: Op) -> Expr:
     parts = image_operands(op)
     image = image_of(parts.image)
     if op.info is ops.IMAGE_LOAD:
@@ -54,10 +53,7 @@ def read_image(p: Printer, op: Op, samplers: dict[Value, str]) -> Expr:
             return texel_place(p, parts.image, parts.coordinates)
         method, arguments = _load(p, parts, image)
     else:
-        if parts.sampler:
-            sampler = p.resource(parts.sampler[0])
-        else:
-            sampler = samplers[variable_of(parts.image)] + p.subscript(parts.image)
+        sampler = p.sampler(parts)
         if op.info is ops.QUERY_LOD:
             return _query_lod(p, parts, sampler)
         method, arguments = _gather(p, parts) if op.info is ops.GATHER else _sample(p, parts)

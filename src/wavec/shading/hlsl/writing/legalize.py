@@ -9,11 +9,9 @@ from wavec.ir.access import (
     accessed_type,
     accessed_variable,
     byte_address,
-    image_of,
     path_operands,
     used_variables,
 )
-from wavec.ir.images import image_operands
 from wavec.ir.layout import ArrayType, MatrixType, MemoryType, RawType
 from wavec.ir.module import (
     ANONYMOUS,
@@ -27,19 +25,19 @@ from wavec.ir.module import (
     Module,
     Variable,
 )
-from wavec.ir.nodes import Op, Value, constant, word
-from wavec.ir.ssa import SsaBuilder
-from wavec.ir.types import BOOL, F64, I32
-from wavec.passes import expand_math, expand_waves
-from wavec.passes import expand_ops as expand
+from wavec.ir.nodes import Op, Value, word
+from wavec.ir.types import I32
+from wavec.passes.expand_ops import expand_ops
 from wavec.passes.lower_to_words import lower_to_words, offset_of
 from wavec.passes.lowering import Lowering
 from wavec.passes.pipelines import optimize
 from wavec.shading.core import packing
+from wavec.shading.hlsl.writing.expansions import compound_expansions, final_expansions
 from wavec.shading.hlsl.writing.printer import HlslPrinter
-from wavec.shading.printing import expansions, layouts, varyings
+from wavec.shading.printing import layouts, varyings
 from wavec.shading.printing.document import buffers_of, legalize
 from wavec.shading.printing.layouts import Layout, Wrapper
+from wavec.shading.printing.memory import separate_counters
 
 # An older dxc aligns a struct only as its scalars are.
 _OLDER_STD430: Final = packing.Rule(relaxes_members=True)
@@ -55,56 +53,10 @@ def legalize_for_hlsl(p: HlslPrinter) -> dict[Variable, Layout]:
     _lower_builtins(p)
     varyings.adjust_position(module, p.options, False)
     found = _lower_memory(module)
-    legalize(module, _expansions(p), p.model >= (6, 0))  # fxc refuses `continue` in a switch
+    expand_ops(module, compound_expansions(p.model >= (6, 0)))
+    table = final_expansions(p.model >= (6, 5) and not p.options.from_vulkan)
+    legalize(module, table, p.model >= (6, 0))  # fxc refuses `continue` in a switch
     return found
-
-
-def _expansions(p: HlslPrinter) -> expand.ExpansionTable:
-    table = expansions.common_expansions()
-    table[ops.BITCAST] = (expansions.of_64_bits, expansions.bitcast_by_words)
-    table[ops.FMA] = (_is_not_double, _unfused)
-    table[ops.FREM] = (expand.of_double, expansions.truncated_remainder)
-    table[ops.DOT] = (expand.of_double, expand_math.dot_product)
-    table[ops.WAVE_REDUCE] = (expand.of_bool, expansions.as_word)
-    table[ops.WAVE_PREFIX] = (expansions.lacks_scan, expansions.scan)
-    table[ops.WAVE_INCLUSIVE] = (expand.always, expansions.scan)
-    table[ops.WAVE_CLUSTER] = (expand.always, expand_waves.lane_by_lane)
-    for info in [ops.SHL, ops.LSHR, ops.ASHR]:
-        table[info] = (expansions.masks_its_count, expansions.without_count_mask)
-    for info in [ops.IMAGE_LOAD, ops.SAMPLE, ops.SAMPLE_LOD]:
-        table[info] = (_lacks_channels, _with_default_channels)
-    if p.model >= (6, 5) and not p.options.from_vulkan:
-        del table[ops.WAVE_MATCH]
-        table[ops.WAVE_MULTI_PREFIX] = (_lacks_multi_prefix, expand.wave_multi_prefix)
-    return table
-
-
-def _is_not_double(op: Op) -> bool:
-    return op.type is not F64
-
-
-def _unfused(b: SsaBuilder, op: Op) -> list[Value]:
-    """HLSL has `fma` for doubles only. Vulkan and GLSL do not promise one rounding either."""
-    return [b.op(ops.FMAD, op.type, list(op.args))]
-
-
-def _lacks_multi_prefix(op: Op) -> bool:
-    is_bitwise = op.info.combiner in (ops.AND, ops.OR, ops.XOR)
-    return op.type is BOOL or (expansions.lacks_scan(op) and not is_bitwise)
-
-
-def _lacks_channels(op: Op) -> bool:
-    return image_of(op.args[0]).components < 4 and not image_operands(op).compare
-
-
-def _with_default_channels(b: SsaBuilder, op: Op) -> list[Value]:
-    count, type = image_of(op.args[0]).components, op.results[0].type
-    kept = [result.type for result in op.results[:count] + op.results[4:]]
-    values = b.image(op.info, image_operands(op), kept)
-    for index, value in enumerate(values[:count]):
-        value.name = op.results[index].name
-    values[count:count] = [constant(type, int(channel == 3)) for channel in range(count, 4)]
-    return values
 
 
 def _lower_builtins(p: HlslPrinter) -> None:
@@ -136,7 +88,8 @@ def _fit(variable: Variable, content: MemoryType) -> Layout | None:
     block = layouts.as_block(variable, content)
     if variable.space == PUSH:
         return layouts.fit(block, _PUSH_RULES)
-    if variable.traits & ANONYMOUS and all(member.offset % 4 == 0 for member in block.members):
+    # `packoffset` counts in words, and dxc takes each component for one.
+    if variable.traits & ANONYMOUS and min(layouts.scalar_widths(block), default=32) >= 32:
         return layouts.fit_with_offsets(block, _CONSTANT_RULES)
     return layouts.fit(block, _CONSTANT_RULES)
 
@@ -150,6 +103,7 @@ def _lower_memory(module: Module) -> dict[Variable, Layout]:
     as_words = [variable for variable in own if isinstance(variable.content, RawType)]
     if not (as_bytes or as_rows or as_words):
         return found
+    as_bytes += separate_counters(module, as_bytes)  # which only a structured buffer can have
     _ByteLowering(as_bytes).run(module)
     for variable in as_bytes:
         variable.content = RawType()
@@ -173,7 +127,7 @@ class _ByteLowering(Lowering):
         self.variables = set(variables)
 
     def applies_to(self, op: Op) -> bool:
-        return op.info is not ops.COUNTER_ADD and accessed_variable(op) in self.variables
+        return accessed_variable(op) in self.variables
 
     def lower(self, op: Op) -> list[Value]:
         b, ref = self.builder, op.args[0]

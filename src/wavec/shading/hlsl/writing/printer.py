@@ -8,14 +8,29 @@ from wavec.ir import ops
 from wavec.ir.access import path_indices, path_operands, variable_of
 from wavec.ir.images import image_operands
 from wavec.ir.layout import MatrixType, Member, RawType
-from wavec.ir.module import HEAP, IMAGE, SAMPLER, Module
-from wavec.ir.nodes import DONT_FLATTEN, DONT_UNROLL, FLATTEN, Construct, Op, Print, Value
+from wavec.ir.module import COMPUTE, HEAP, IMAGE, SAMPLER, Module
+from wavec.ir.nodes import (
+    DONT_FLATTEN,
+    DONT_UNROLL,
+    FLATTEN,
+    Const,
+    Construct,
+    Op,
+    Print,
+    Value,
+    constant,
+)
 from wavec.ir.types import F16, F32, F64, I16, I32, I64, Type
 from wavec.shading.hlsl.writing import images
 from wavec.shading.hlsl.writing.vocabulary import COMBINERS, FUNCTIONS, RESERVED, SUFFIXES, TYPES
 from wavec.shading.printing.expressions import Printer
 from wavec.shading.printing.layouts import matrices_in
-from wavec.shading.printing.operands import is_image_access
+from wavec.shading.printing.operands import (
+    IMAGE_QUERIES,
+    INTERPOLATIONS,
+    is_image_access,
+    wants_status,
+)
 from wavec.shading.printing.options import TextOptions
 from wavec.shading.printing.signs import SignRules, operand_sign
 from wavec.shading.printing.syntax import (
@@ -28,12 +43,12 @@ from wavec.shading.printing.syntax import (
     binary,
     call,
     quoted,
+    unary,
 )
 from wavec.support.diagnostics import Diagnostics, error_at
 
 # Not `[unroll]`: a loop that is left could not be unrolled, which to dxc is an error.
 _ATTRIBUTES: Final = {DONT_UNROLL: "[loop] ", FLATTEN: "[flatten] ", DONT_FLATTEN: "[branch] "}
-_QUERIES: Final = (ops.IMAGE_SIZE, ops.IMAGE_LEVELS, ops.IMAGE_SAMPLES)
 _WORDS_OF: Final = [
     "uint2 words_of(double value) {",
     "    uint low, high;",
@@ -45,13 +60,12 @@ _WORDS_OF: Final = [
 
 class HlslPrinter(Printer):
     def __init__(self, module: Module, options: TextOptions, diagnostics: Diagnostics) -> None:
-        rules = SignRules(True, EITHER, [ops.FIND_SMSB])
+        rules = SignRules(True, EITHER, [])
         super().__init__(module, options, diagnostics, "HLSL", RESERVED, rules)
         self.model = options.shader_model if options.shader_model[0] else module.shader_model
         self.functions = FUNCTIONS
         self.suffixes = SUFFIXES
         self.non_uniform = "NonUniformResourceIndex" if self.model > (5, 0) else ""
-        self.samplers: dict[Value, str] = {}  # of the images that carry one
         self.macros: set[str] = set()
 
     def require_model(self, least: tuple[int, int], what: str) -> None:
@@ -89,10 +103,16 @@ class HlslPrinter(Printer):
             return Expr(f"int({value.text})", value.type, value.sign)
         return value
 
-    def bitcast(self, value: Expr, type: Type, sign: int) -> Expr:
-        if type is F64:  # of a constant: other such casts are made of words by now
-            bits = int(value.text.removesuffix("ull"), 0)
+    def by_encoding(self, known: Const) -> Expr:
+        """Without 64-bit integers, and without `asfloat16`, which dxc 1.7 lacks for SPIR-V."""
+        bits, number = known.bits, known.number()
+        if known.type is F64:
             return Expr(f"asdouble({bits & I32.mask:#x}u, {bits >> 32:#x}u)", F64)
+        if known.type is F32:
+            return super().by_encoding(known)
+        return self.cast(self.number(F32, constant(F32, number).bits, EITHER), F16, EITHER)
+
+    def bitcast(self, value: Expr, type: Type, sign: int) -> Expr:
         name = "asfloat" if type.is_float else "asint" if sign == SIGNED else "asuint"
         name += "16" if type is F16 or type is I16 else ""
         return Expr(f"{name}({self.typed(value).text})", type, sign, value.count)
@@ -108,21 +128,19 @@ class HlslPrinter(Printer):
         return f"(({self.roots[variable]}){heap}DescriptorHeap{self.subscript(ref)})"
 
     def needs_statement(self, op: Op) -> bool:
-        if is_image_access(op):
-            return image_operands(op).wants_status
-        return op.info in _QUERIES or op.info is ops.ARRAY_LENGTH or op.info is ops.LOAD_STATUS
+        info = op.info
+        asks_buffer = info is ops.ARRAY_LENGTH or info is ops.LOAD_STATUS
+        return asks_buffer or info in IMAGE_QUERIES or wants_status(op)
 
     def compute(self, op: Op) -> Expr:
         info = op.info
         if is_image_access(op):
-            parts = image_operands(op)
-            if parts.compare and (parts.bias or parts.ddx):
-                self.require_model((6, 8), "a comparison with a bias or gradients")
-            elif parts.compare and not images.is_zero(parts.lod):
-                self.require_model((6, 7), "a comparison at a level other than 0")
-            return images.read_image(self, op, self.samplers)
-        if info in _QUERIES:
+            self._require_sampling_model(op)
+            return images.read_image(self, op)
+        if info in IMAGE_QUERIES:
             return images.query_image(self, op)
+        if info is ops.FNE:  # in dxc's SPIR-V, `!=` is false of a NaN
+            return unary("!", binary("==", self.value(op.args[0]), self.value(op.args[1])))
         if info is ops.LOAD and _is_raw(op):
             return self._raw_load(op)
         if info is ops.COUNTER_ADD:
@@ -131,7 +149,7 @@ class HlslPrinter(Printer):
             return self._atomic(op)
         if info is ops.ARRAY_LENGTH or info is ops.LOAD_STATUS:
             return self._query_buffer(op)
-        if info.name.startswith("interpolate"):
+        if info in INTERPOLATIONS:
             return self._interpolate(op)
         if info is ops.DOUBLE_LOW or info is ops.DOUBLE_HIGH:
             self.helpers["words_of"] = _WORDS_OF
@@ -143,6 +161,15 @@ class HlslPrinter(Printer):
             operand = self.text(op.args, UNSIGNED)  # these take no signed integer
             return Expr(call(FUNCTIONS[info], [operand]), op.type, UNSIGNED)
         return super().compute(op)
+
+    def _require_sampling_model(self, op: Op) -> None:
+        parts = image_operands(op)
+        if parts.compare and (parts.bias or parts.ddx):
+            self.require_model((6, 8), "a comparison with a bias or gradients")
+        elif parts.compare and not images.is_zero(parts.lod):
+            self.require_model((6, 7), "a comparison at a level other than 0")
+        elif op.info in (ops.SAMPLE, ops.SAMPLE_LOD) and not op.results[0].type.is_float:
+            self.require_model((6, 7), "sampling a texture of integers")
 
     def effect(self, op: Op) -> None:
         info = op.info
@@ -167,10 +194,11 @@ class HlslPrinter(Printer):
     def _barrier(self, op: Op) -> None:
         """The lanes of a wave need no word to wait for each other."""
         device = op.imm & (ops.DEVICE_MEMORY | ops.DEVICE_MEMORY_IN_GROUP)
-        memory = "Group" if not device else "All" if op.imm & ops.GROUP_MEMORY else "Device"
+        group = op.imm & ops.GROUP_MEMORY and self.module.stage == COMPUTE
+        memory = "Group" if not device else "All" if group else "Device"
         if op.info is ops.BARRIER:
             self.line(f"{memory}MemoryBarrierWithGroupSync();")
-        elif op.imm:
+        elif group or device:
             self.line(f"{memory}MemoryBarrier();")
 
     def _raw_method(self, op: Op, verb: str, type: Type, count: int) -> str:

@@ -45,7 +45,8 @@ def declare_resources(p: HlslPrinter, layouts: dict[Variable, Layout]) -> list[l
         if p.options.storage_as_uav and variable.space == m.STORAGE:
             variable.traits |= m.WRITABLE
         if isinstance(variable.content, ImageType) and variable.content.combined:
-            sampler = _sampler_of(p, variable, variable in compared)
+            # In Vulkan it shares the image's binding, and so reads the same combined descriptor.
+            sampler = p.split_sampler(variable, variable in compared)
             resources.insert(resources.index(variable) + 1, sampler)
             used |= {sampler} if variable in used else set()
     requests = {x: Request(x, x.register_class(), x.register) for x in resources}
@@ -75,14 +76,6 @@ def _is_heap(variable: Variable) -> bool:
     return bool(variable.traits & m.HEAP) and variable.register is None
 
 
-def _sampler_of(p: HlslPrinter, image: Variable, compares: bool) -> Variable:
-    """In Vulkan it shares the image's binding, and so reads the same combined descriptor."""
-    sampler = Variable(f"{image.name}_sampler", m.SAMPLER, SamplerType(compares), image.location)
-    sampler.shape, sampler.binding, sampler.register = image.shape, image.binding, image.register
-    p.samplers[image] = p.roots[sampler] = p.names.claim(sampler.name)
-    return sampler
-
-
 def _type_name(p: HlslPrinter, variable: Variable) -> str:
     content = p.declared.get(variable, variable.content)
     access = "RW" if variable.is_writable() else ""
@@ -91,6 +84,8 @@ def _type_name(p: HlslPrinter, variable: Variable) -> str:
     if isinstance(content, SamplerType):
         return "SamplerComparisonState" if content.comparison else "SamplerState"
     if isinstance(content, ImageType):
+        if content.multisampled and access:
+            p.require_model((6, 7), "a multisampled storage image")
         return image_type_name(p, content, access)
     if isinstance(content, ArrayType):
         return f"{access}StructuredBuffer<{p.memory_name(content.element)}>"
@@ -118,8 +113,10 @@ def _resource(p: HlslPrinter, variable: Variable, slot: Binding) -> list[str]:
     if variable.counter is not None and variable in p.declared:
         head += vulkan_attribute(p, "counter_binding", str(variable.counter.index))
     if isinstance(content, ImageType) and content.dimension == SUBPASS:
+        if variable.shape or variable.attachment < 0:
+            raise p.unsupported("a subpass input that is an array, or has no index,")
         head += f"[[vk::input_attachment_index({variable.attachment})]] "
-    elif isinstance(content, ImageType) and _needs_format(content):
+    elif isinstance(content, ImageType) and _needs_format(variable, content):
         spelling = content.format.replace("f_", "").replace("_", "")
         head += vulkan_attribute(p, "image_format", f'"{spelling}"')
     if variable.traits & m.COHERENT and variable.is_writable():
@@ -133,9 +130,11 @@ def _resource(p: HlslPrinter, variable: Variable, slot: Binding) -> list[str]:
     return [f"{head}{_type_name(p, variable)} {name}{extents}{_register(variable, slot)};"]
 
 
-def _needs_format(image: ImageType) -> bool:
+def _needs_format(variable: Variable, image: ImageType) -> bool:
     """Whether it is not the one that dxc infers from the element's type."""
-    return image.format not in ("", "unknown") and str(image.element.type.bits) not in image.format
+    if image.format in ("", "unknown"):
+        return bool(image.format) and variable.is_writable()
+    return str(image.element.type.bits) not in image.format
 
 
 def _constants(p: HlslPrinter, variable: Variable, layout: Layout, slot: Binding) -> list[str]:

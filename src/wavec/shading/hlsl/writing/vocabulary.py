@@ -34,8 +34,7 @@ _WAVE_COMBINERS: Final = {
 def _functions() -> dict[OpInfo, str]:
     table = COMMON_FUNCTIONS | {
         ops.BIT_REVERSE: "reversebits", ops.BIT_COUNT: "countbits", ops.FIND_LSB: "firstbitlow",
-        ops.FIND_UMSB: "firstbithigh", ops.FIND_SMSB: "asint(firstbithigh({0}))",
-        ops.FREM: "fmod",
+        ops.FIND_UMSB: "firstbithigh", ops.FREM: "fmod",
         ops.SATURATE: "saturate", ops.FMAD: "mad", ops.ROUND: "round", ops.FRACT: "frac",
         ops.RSQRT: "rsqrt", ops.ATAN2: "atan2", ops.PACK_HALF: "f32tof16",
         ops.UNPACK_HALF: "f16tof32", ops.MAKE_DOUBLE: "asdouble", ops.DOUBLE_LOW: "words_of({0}).x",

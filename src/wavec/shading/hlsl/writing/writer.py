@@ -6,8 +6,9 @@ from typing import Final
 
 from wavec.ir import module as m
 from wavec.ir.access import used_variables
-from wavec.ir.layout import Member
+from wavec.ir.layout import BOOLEAN, UNSIGNED, Member, ScalarType
 from wavec.ir.module import Module, Variable
+from wavec.ir.types import BOOL, I32
 from wavec.shading.hlsl.writing.legalize import legalize_for_hlsl
 from wavec.shading.hlsl.writing.printer import HlslPrinter
 from wavec.shading.hlsl.writing.resources import (
@@ -125,6 +126,10 @@ class _Interface:
         for variable in sorted(variables, key=self._signature_order):
             name = scope.claim(varyings.plain_name(variable))
             p.roots[variable] = f"{instance}.{name}"
+            if varying_of(variable).builtin == "fully_covered":  # which HLSL has as a number
+                variable.content = ScalarType(I32, UNSIGNED)
+                p.declared[variable] = ScalarType(BOOL, BOOLEAN)
+                p.roots[variable] = f"({instance}.{name} != 0u)"
             members.append(self._declaration(variable, name))
         self.structs.append(document.struct_lines(f"struct {type}", members))
         return type, instance
@@ -150,9 +155,9 @@ class _Interface:
                 head += vulkan_attribute(p, "index", str(varying.blend_index))
         if varying.component:
             raise p.unsupported("a varying with a component number")
-        if p.module.stage != m.COMPUTE and varyings.is_interpolated(p.module, variable):
-            for qualifier, word in _QUALIFIERS.items():
-                head += word if varying.qualifiers & qualifier else ""
+        if p.module.stage != m.COMPUTE:
+            qualifiers = varyings.qualifiers_of(p.module, variable)
+            head += "".join([word for bit, word in _QUALIFIERS.items() if qualifiers & bit])
         if varying.qualifiers & m.INVARIANT:
             head += "precise "
         declaration = p.member_declaration(Member(name, variable.content), name)
