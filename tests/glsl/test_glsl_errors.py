@@ -103,8 +103,10 @@ REFUSED = {
     "#extension GL_KHR_cooperative_matrix : require": "GL_KHR_cooperative_matrix is not supported",
     "layout(buffer_reference) buffer R { int x; };": "buffer references are not supported",
     "coopmat<float, 3, 16, 16, 0> m;": "cooperative matrices ('coopmat') are not supported",
-    "layout(sample_interlock_ordered) in;": "an interlock for each sample",
-    "layout(binding = 4) uniform sampler2D t[N];": "specialized number of resources",
+    "uniform isampler2DRect t;": "rectangle textures",
+    "varying vec4 v;": "the qualifiers of GLSL 120",
+    "int i = gl_WarpIDNV;": "a built-in that is not supported",
+    "layout(binding = 4) uniform sampler2D t[2][N];": "only the first size",
 }
 INVALID = {
     **{f"void main() {{ {line} }}": message for line, message in IN_MAIN.items()},
@@ -162,6 +164,21 @@ def test_glslc_rejects_the_invalid_programs_too(tool, tmp_path, monkeypatch):
 )
 def test_errors_of_a_whole_shader(name, text, message, errors):
     assert message in errors(text, name)[0]
+
+
+@pytest.mark.parametrize(
+    ("extension", "use", "message"),
+    [
+        ("GL_ARB_shader_clock", "clockARB();", "'clockARB' is not supported"),
+        ("GL_ARM_shader_core_builtins", "gl_CoreIDARM;", "'gl_CoreIDARM' is not supported"),
+        ("GL_EXT_bfloat16", "bfloat16_t b;", "unknown type 'bfloat16_t', unless it is of"),
+        ("GL_AMD_shader_trinary_minmax", "min3(1, 2, 3);", "'min3', unless it is of"),
+    ],
+)
+def test_a_name_of_an_unsupported_extension_names_it(extension, use, message, errors):
+    [error] = errors(f"#version 450\n#extension {extension} : enable\nvoid main() {{ {use} }}")
+    assert message in error
+    assert extension in error
 
 
 def test_several_errors_are_reported_at_once(errors):

@@ -85,3 +85,21 @@ def test_a_mixed_dot_product_multiplies_in_32_bits():
 def test_an_unknown_spirv_instruction_is_refused():
     with pytest.raises(wavec.CompileError, match="SPIR-V instruction 1234 is not supported"):
         wavec.loads(_INSTRUCTION, "glsl", name="dot.comp", defines={"ID": 1234}).compile("spirv")
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [("Exclusive", [0, 0, 1, 2]), ("Inclusive", [1, 2, 4, 6]), ("", [4, 6, 4, 6])],
+)
+def test_sums_within_partitions(kind, expected):
+    source = f"""#version 450
+        #extension GL_NV_shader_subgroup_partitioned : require
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer Data {{ uint v[]; }};
+        void main() {{
+            uint id = gl_LocalInvocationIndex;
+            v[id] = subgroupPartitioned{kind}AddNV(id + 1, subgroupPartitionNV(id % 2));
+        }}"""
+    data = np.zeros(4, np.uint32)
+    wavec.loads(source, "glsl", name="a.comp").run({"Data": data})
+    assert data.tolist() == expected

@@ -8,7 +8,7 @@ from wavec.shading import tokens as tk
 from wavec.shading.options import SourceOptions
 from wavec.shading.preprocessor import Preprocessed, preprocess
 from wavec.shading.tokens import Directive
-from wavec.support.diagnostics import Diagnostics, error_at
+from wavec.support.diagnostics import CompileError, Diagnostics, error_at
 from wavec.support.source import Location, Source
 
 _DESKTOP_VERSIONS: Final = ("140", "150", "330", "400", "410", "420", "430", "440", "450", "460")
@@ -36,6 +36,8 @@ _FEATURES: Final = {
     "AMD_gpu_shader_half_float": "float16", "AMD_gpu_shader_int16": "int16",
     "ARB_gpu_shader_int64": "int64", "EXT_shader_image_int64": "image_int64",
     f"{_SUBGROUP}_basic": "basic",
+    **{f"EXT_shader_subgroup_extended_types_{type}": type
+       for type in ("int8", "int16", "int64", "float16")},
     **{f"{_SUBGROUP}_{part}": f"basic {part}" for part in _SUBGROUP_PARTS.split()},
     "NV_shader_subgroup_partitioned": "basic partitioned",
     "EXT_shader_quad_control": "quad_control basic vote",
@@ -57,6 +59,8 @@ _FEATURES: Final = {
     "ARB_fragment_shader_interlock": "interlock",
     "EXT_multiview": "multiview", "EXT_device_group": "device_group",
     "EXT_fragment_shading_rate": "shading_rate", "ARB_shader_stencil_export": "stencil_export",
+    "ARB_post_depth_coverage": "post_depth", "EXT_post_depth_coverage": "post_depth",
+    "NV_conservative_raster_underestimation": "fully_covered",
     _INTRINSICS: "instructions",
 }
 # Those that are always on.
@@ -74,8 +78,7 @@ _GRANTED: Final = """
     EXT_texture_shadow_lod EXT_texture_array EXT_texture_buffer EXT_texture_cube_map_array
     EXT_gpu_shader5 EXT_shader_io_blocks EXT_shader_integer_mix EXT_blend_func_extended
     EXT_clip_cull_distance EXT_shader_non_constant_global_initializers EXT_shader_texture_lod
-    EXT_frag_depth EXT_shader_subgroup_extended_types_int8 EXT_shader_subgroup_extended_types_int16
-    EXT_shader_subgroup_extended_types_int64 EXT_shader_subgroup_extended_types_float16
+    EXT_frag_depth
     OES_texture_buffer OES_texture_cube_map_array OES_texture_3D OES_gpu_shader5
     OES_shader_io_blocks OES_shader_image_atomic OES_sample_variables OES_standard_derivatives
     OES_shader_multisample_interpolation OES_texture_storage_multisample_2d_array
@@ -90,6 +93,8 @@ _MACROS: Final = [
     ("__wavec__", "1"),
     *[(f"GL_{name}", "1") for name in _EXTENSIONS if name != _INTRINSICS],
 ]
+# How the names that extensions bring end.
+_VENDORS: Final = ("AMD", "ARB", "ARM", "EXT", "INTEL", "KHR", "NV", "OES", "OVR", "QCOM")
 _BEHAVIOURS: Final = ("require", "enable", "warn", "disable")
 
 
@@ -100,6 +105,7 @@ class Dialect:
         self.version = ""  # one of VERSIONS
         self.is_es = False
         self._features: set[str] = set()
+        self._lacking: list[str] = []  # the unsupported extensions that the source enables
         self._options = options
         self._diagnostics = diagnostics
         self._has_version_line = False
@@ -120,6 +126,18 @@ class Dialect:
         if self._features.isdisjoint(wanted):
             names = [name for name, given in _FEATURES.items() if wanted[0] in given.split()]
             raise error_at(location, f"{what} needs the extension GL_{names[0]}")
+
+    def unknown(self, location: Location, name: str, message: str) -> CompileError:
+        """The error for a name that nothing declares, unless it is that of an extension."""
+        vendor = next((each for each in _VENDORS if name.endswith(each)), "")
+        suspects = [each for each in self._lacking if each.startswith(f"GL_{vendor}_")]
+        if suspects:
+            message = f"'{name}' is not supported: wavec lacks {' and '.join(suspects)}"
+        elif vendor and (name.startswith("gl_") or name[0].islower()):
+            message = f"'{name}' is not declared, or is a built-in that is not supported"
+        elif self._lacking:
+            message += f", unless it is of {' or '.join(self._lacking)}, which wavec lacks"
+        return error_at(location, message)
 
     def _obey(self, line: Directive) -> list[tuple[str, str]]:
         if line.text == "extension":
@@ -159,4 +177,5 @@ class Dialect:
         elif behaviour == "require":
             raise error_at(line.operands[0], f"the extension {name} is not supported")
         else:
+            self._lacking.append(name)
             self._diagnostics.warning(line.operands[0], f"the extension {name} is not supported")

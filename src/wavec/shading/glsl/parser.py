@@ -21,14 +21,18 @@ _REFUSED: Final = {
         ["coopmat", "fcoopmatNV", "icoopmatNV", "ucoopmatNV", "tensorLayoutNV", "tensorViewNV"],
         "cooperative matrices",
     ),
-    **dict.fromkeys(["sampler2DRect", "sampler2DRectShadow", "image2DRect"], "rectangle textures"),
+    **{f"{texel}{kind}2DRect": "rectangle textures"
+       for texel in ("", "i", "u") for kind in ("sampler", "texture", "image")},
+    "sampler2DRectShadow": "rectangle textures",
+    **dict.fromkeys(["attribute", "varying"], "the qualifiers of GLSL 120"),
     "coopvecNV": "cooperative vectors", "subroutine": "subroutines",
     "atomic_uint": "atomic counters", "accelerationStructureEXT": "ray queries",
     "rayQueryEXT": "ray queries", "pervertexEXT": "per-vertex inputs",
     "pervertexNV": "per-vertex inputs", "perprimitiveEXT": "per-primitive inputs",
     **dict.fromkeys(
         ["spirv_execution_mode", "spirv_execution_mode_id", "spirv_decorate", "spirv_type",
-         "spirv_storage_class", "spirv_literal", "spirv_by_reference"],
+         "spirv_decorate_id", "spirv_decorate_string", "spirv_storage_class", "spirv_literal",
+         "spirv_by_reference"],
         "SPIR-V intrinsics",
     ),
 }

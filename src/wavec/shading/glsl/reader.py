@@ -71,7 +71,7 @@ def _lower(ctx: Analyzer, main: Routine, all_invariant: bool) -> None:
     b.flags = PRECISE if ctx.options.strict_floats else 0
     lowering = Lowering(b)
     lowering.begin(main, ctx.statics, False)
-    ctx.varyings.list_builtins()
+    ctx.varyings.list_builtins(ctx.modes.has_post_depth_coverage)
     lowering.invoke(main, [])
     ctx.varyings.store_outputs(all_invariant)
     lowering.finish()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wavec.ir import bit_formulas, formulas, ops, wave_formulas
 from wavec.ir import types as ir
-from wavec.ir.nodes import Const, Value
+from wavec.ir.nodes import TRUE, Const, Value
 from wavec.ir.ops import OpInfo
 from wavec.shading.core import library
 from wavec.shading.core.builder import ShaderBuilder
@@ -53,6 +53,25 @@ class Scan(Operation):
         return [b.op(info, x.type, [x, *args[1]]) for x in args[0]]
 
 
+class PartitionScan(Operation):
+    """An inclusive scan of the lanes that a mask names, or its value in the last of them."""
+
+    def __init__(self, kinds: ByKind, is_total: bool) -> None:
+        self.kinds = kinds
+        self.is_total = is_total
+
+    def apply(self, b: ShaderBuilder, call: Builtin, args: list[Vector]) -> Vector:
+        info, mask = self.kinds.of(library.first_scalar(call)), args[1]
+        below = ops.WAVE_MULTI_PREFIX.variants[info]
+        scans = [b.binary(info, b.op(below, x.type, [x, *mask]), x) for x in args[0]]
+        if not self.is_total:
+            return scans
+        active = b.multi(ops.WAVE_BALLOT, ir.I32, 4, [TRUE])
+        present = [b.binary(ops.AND, bits, active[index]) for index, bits in enumerate(mask)]
+        last = wave_formulas.ballot_find(b, present, False)
+        return [b.op(ops.WAVE_READ_LANE, x.type, [x, last]) for x in scans]
+
+
 class BallotCount(Operation):
     def __init__(self, family: OpInfo) -> None:
         self.family = family
@@ -88,7 +107,9 @@ class IntegerDot(Operation):
         vectors = [v if len(v) > 1 else bit_formulas.reinterpret(b, v, ir.I8) for v in args[:2]]
         type = call.type.scalars()[0].ir
         total = bit_formulas.integer_dot(b, type, vectors, (left, right))
-        return [total if len(args) == 2 else _saturated_sum(b, total, args[2][0], left or right)]
+        if len(args) == 2:
+            return [total]
+        return [bit_formulas.saturated_sum(b, total, args[2][0], left or right)]
 
 
 def non_uniform(location: Location, expr: Expr) -> Expr:
@@ -97,15 +118,6 @@ def non_uniform(location: Location, expr: Expr) -> Expr:
         expr.sampler = non_uniform(location, expr.sampler)
         return expr
     return Builtin(expr.type, location, library.NonUniform(), [expr], False)
-
-
-def _saturated_sum(b: ShaderBuilder, x: Value, y: Value, signed: bool) -> Value:
-    if not signed:
-        return b.binary(ops.ADD, x, b.binary(ops.UMIN, y, b.invert(x)))
-    total, top = b.binary(ops.ADD, x, y), x.type.bits - 1
-    overflow = b.binary(ops.AND, b.binary(ops.XOR, total, x), b.binary(ops.XOR, total, y))
-    limit = b.binary_bits(ops.XOR, b.binary_bits(ops.ASHR, x, top), x.type.sign_bit - 1)
-    return b.select(b.compare(ops.SLT, overflow, Const(x.type, 0)), limit, total)
 
 
 def _cluster_size(b: ShaderBuilder, size: Vector) -> Value:

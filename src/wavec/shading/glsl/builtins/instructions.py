@@ -14,11 +14,13 @@ from wavec.shading.glsl.sema.symbols import Routine
 from wavec.shading.syntax_tree import Attribute
 from wavec.support.diagnostics import error_at
 
-_MIXED_DOT: Final = 6916  # OpFDot2MixAcc32VALVE
+_MIXED_DOT: Final = 6916  # OpFDot2MixAcc32VALVE of SPV_VALVE_mixed_float_dot_product
 _MIXED_DOT_TYPES: Final = [FLOAT32.type, FLOAT16.vector(2), FLOAT16.vector(2), FLOAT32.type]
 
 
 class _MixedDot(tree.Operation):
+    """The extension widens the factors, and leaves the order and precision of the sums open."""
+
     def apply(self, b: ShaderBuilder, call: tree.Builtin, args: list[list[Value]]) -> list[Value]:
         total = args[2][0]
         for n in range(2):

@@ -260,6 +260,8 @@ for _name, _class, _kinds in (
     }, "clustered")
     _add(f"{_class}: T* uvec4 -> T*", {
         f"subgroupPartitionedExclusive{_name}NV": x.Scan(across(ops.WAVE_MULTI_PREFIX, _kinds)),
+        f"subgroupPartitionedInclusive{_name}NV": x.PartitionScan(_kinds, False),
+        f"subgroupPartitioned{_name}NV": x.PartitionScan(_kinds, True),
     }, "partitioned")
 
 # fmt: on

@@ -76,6 +76,7 @@ VARYINGS: Final = {
     "gl_SampleMask": BuiltinVarying("sample_mask", "int[1]", "P"),
     "gl_BaryCoordEXT": BuiltinVarying("barycentrics", "vec3", "p", "barycentrics"),
     "gl_BaryCoordNoPerspEXT": BuiltinVarying("barycentrics", "vec3", "p", "barycentrics"),
+    "gl_FragFullyCoveredNV": BuiltinVarying("fully_covered", "bool", "p", "fully_covered"),
     "gl_FragDepth": BuiltinVarying("depth", "float", "P"),
     "gl_FragStencilRefARB": BuiltinVarying("stencil_ref", "int", "P", "stencil_export"),
 }
@@ -103,6 +104,10 @@ SCOPE_CONSTANTS: Final = {
     "gl_SemanticsVolatile": 0x8000, "gl_StorageSemanticsNone": 0, "gl_StorageSemanticsBuffer": 0x40,
     "gl_StorageSemanticsShared": 0x100, "gl_StorageSemanticsImage": 0x800,
     "gl_StorageSemanticsOutput": 0x1000,
+}
+_SHADING_RATES: Final = {
+    "gl_ShadingRateFlag2VerticalPixelsEXT": 1, "gl_ShadingRateFlag4VerticalPixelsEXT": 2,
+    "gl_ShadingRateFlag2HorizontalPixelsEXT": 4, "gl_ShadingRateFlag4HorizontalPixelsEXT": 8,
 }
 # glslc's defaults.
 _LIMITS: Final = {
@@ -144,9 +149,14 @@ def computed(ctx: Context, location: Location, name: str) -> Expr | None:
     if name in SCOPE_CONSTANTS:
         ctx.dialect.require("scopes", location, what)
         return splat(core.INT.type, location, SCOPE_CONSTANTS[name])
+    if name in _SHADING_RATES:
+        ctx.dialect.require("shading_rate", location, what)
+        return splat(core.INT.type, location, _SHADING_RATES[name])
     if name in _LIMITS:
         parts: list[Expr] = [splat(core.INT.type, location, number) for number in _LIMITS[name]]
         return tree.Compose(core.INT.vector(len(parts)), location, parts)
     if name in ("gl_VertexID", "gl_InstanceID"):
         raise error_at(location, f"Vulkan has no {what}; it has '{name[:-2]}Index'")
+    if name in ("gl_FragColor", "gl_FragData"):
+        raise error_at(location, f"{what} is not supported; declare an 'out' variable")
     return None

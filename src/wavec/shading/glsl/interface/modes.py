@@ -19,10 +19,14 @@ from wavec.support.source import Location
 _LARGEST: Final = {"x": 1024, "y": 1024, "z": 64}
 _QUADS: Final = "derivative_group_quadsnv derivative_group_quadskhr"
 _DERIVATIVES: Final = f"{_QUADS} derivative_group_linearnv derivative_group_linearkhr"
-_INTERLOCKS: Final = "pixel_interlock_ordered pixel_interlock_unordered"
+# Each is read as the first, which promises all that the others do.
+_INTERLOCKS: Final = (
+    "pixel_interlock_ordered pixel_interlock_unordered "
+    "sample_interlock_ordered sample_interlock_unordered"
+)
 _ALLOWED: Final = {
     COMPUTE: " ".join([_DERIVATIVES, *[f"local_size_{a}= local_size_{a}_id=" for a in _LARGEST]]),
-    PIXEL: f"early_fragment_tests {_INTERLOCKS}",
+    PIXEL: f"early_fragment_tests post_depth_coverage {_INTERLOCKS}",
 }
 
 
@@ -31,6 +35,7 @@ class Modes:
         self._ctx = ctx
         self._numbers: dict[str, int] = {}
         self._is_size_used = False
+        self.has_post_depth_coverage = False
 
     def declare(self, source: syntax.Qualification) -> None:
         ctx, location = self._ctx, source.location
@@ -39,6 +44,9 @@ class Modes:
         ctx.module.early_depth |= layout.has("early_fragment_tests")
         ctx.module.quad_grid |= bool(layout.choice(_QUADS))
         ctx.has_derivatives |= bool(layout.choice(_DERIVATIVES))
+        if layout.has("post_depth_coverage"):
+            ctx.dialect.require("post_depth", location, "post-depth coverage")
+            ctx.module.early_depth = self.has_post_depth_coverage = True
         if layout.choice(_INTERLOCKS):
             ctx.dialect.require("interlock", location, "an interlock")
             ctx.is_interlocked = True

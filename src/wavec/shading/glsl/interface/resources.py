@@ -32,6 +32,7 @@ _PACKINGS: Final = "std140 std430 scalar"
 _ORDERS: Final = "row_major column_major"
 _BINDING: Final = "set= binding="
 _COHERENCE: Final = syntax.COHERENT | syntax.VOLATILE
+_PROMISES: Final = {syntax.WRITE_ONLY: ir.WRITE_ONLY, syntax.RESTRICT: ir.RESTRICT}
 _NO_FORMAT: Final = "unknown"  # so that no writer infers one
 
 
@@ -63,7 +64,7 @@ class Resources:
         is_subpass = isinstance(memory, ImageType) and memory.dimension == SUBPASS
         extra = FORMATS if resource.traits else "input_attachment_index=" if is_subpass else ""
         layout = Layout(ctx, source.attributes, f"{_BINDING} {extra}", spell(resource))
-        allowed = syntax.UNIFORM | (syntax.MEMORY if resource.traits else 0)
+        allowed = syntax.UNIFORM | (syntax.MEMORY if resource.traits else syntax.NON_PRIVATE)
         allow_qualifiers(location, qualifiers, allowed, spell(resource))
         if isinstance(memory, ImageType):
             memory = memory.copy()
@@ -72,7 +73,8 @@ class Resources:
         else:
             memory = SamplerType(resource.name.endswith("Shadow"))
         variable = Variable(source.name, resource.space, memory, location)
-        variable.traits = resource.traits | (ir.COHERENT if qualifiers & _COHERENCE else 0)
+        variable.traits = resource.traits | _traits([qualifiers])
+        variable.traits |= ir.READ_ONLY if qualifiers & syntax.READ_ONLY else 0
         variable.attachment = layout.number("input_attachment_index")
         if is_subpass and (variable.attachment < 0 or ctx.stage != ir.PIXEL):
             message = "a subpass input needs a fragment shader and an 'input_attachment_index'"
@@ -101,18 +103,18 @@ class Resources:
         location: Location,
     ) -> None:
         """Declare a name whose value is a resource, or an array of them."""
-        if type.is_specialized:
-            raise error_at(location, "a specialized number of resources is not supported")
         element = type
         while isinstance(element, Array):
-            if variable.shape and not element.length:
-                raise error_at(location, "only an array's first size can be left out")
-            variable.shape.append(element.length)
+            length = element.length if element.spec_length is None else 0
+            if variable.shape and not length:
+                message = "of resources, only the first size can be left out or specialized"
+                raise error_at(location, message)
+            variable.shape.append(length)
             element = element.element
         var = self._ctx.declare(Object(variable.name, type, location, qualifiers, tree.BOUND))
         number = self._ctx.builder.declare_resource(variable, resource)
         var.place, var.variables = ResourcePlace(number, word(0), type), [variable]
-        if variable.shape and not variable.shape[0]:
+        if isinstance(type, Array) and not type.length:
             var.is_implicitly_sized = True
             self._unsized.append(var)
 
@@ -121,7 +123,7 @@ class Resources:
     def declare_block(self, source: syntax.InterfaceBlock) -> None:
         ctx, location, qualifiers = self._ctx, source.location, source.qualifiers
         storage = qualifiers & syntax.STORAGE
-        allowed = storage | (syntax.MEMORY if storage == syntax.BUFFER else 0)
+        allowed = storage | (syntax.MEMORY if storage == syntax.BUFFER else syntax.READ_ONLY)
         allow_qualifiers(location, qualifiers, allowed, "this block")
         if (storage, source.name) in self._block_names:
             raise error_at(location, f"redefinition of the block '{source.name}'")
@@ -137,11 +139,10 @@ class Resources:
         memory = self._lay_out(source, record, layout, is_push)
         space = ir.PUSH if is_push else ir.UNIFORM if storage == syntax.UNIFORM else ir.STORAGE
         variable = Variable(source.instance or source.name, space, memory, location)
-        for member in record.members:
-            if space == ir.STORAGE and not (qualifiers | member.qualifiers) & syntax.READ_ONLY:
-                variable.traits |= ir.WRITABLE
-            if (qualifiers | member.qualifiers) & _COHERENCE:
-                variable.traits |= ir.COHERENT
+        of_members = [qualifiers | member.qualifiers for member in record.members]
+        variable.traits = _traits(of_members)
+        if space == ir.STORAGE and not all(each & syntax.READ_ONLY for each in of_members):
+            variable.traits |= ir.WRITABLE
         if not is_push:
             self._bind(variable, layout)
         elif self._push_constants is not None or source.dimensions:
@@ -227,6 +228,14 @@ class Resources:
                 free = max(free, binding.index + variable.resource_count())
         if self._push_constants is not None:
             self._push_constants.register = Binding(0, free)
+
+
+def _traits(of_members: list[int]) -> int:
+    """A variable is coherent if any member is, and makes the promises that all of them make."""
+    traits = ir.COHERENT if any(each & _COHERENCE for each in of_members) else 0
+    for qualifier, trait in _PROMISES.items():
+        traits |= trait if all(each & qualifier for each in of_members) else 0
+    return traits
 
 
 def _index(bound: tuple[Variable, Binding]) -> int:

@@ -254,9 +254,11 @@ class Varyings:
         self._attach(var, place if stored is type else GatheredPlace([place], type))
         return var
 
-    def list_builtins(self) -> None:
+    def list_builtins(self, has_post_depth_coverage: bool) -> None:
         for var in self._builtins.values():
             variable = var.variables[0]
+            if has_post_depth_coverage and var.name == "gl_SampleMaskIn":
+                variable.varying = Varying("post_depth_coverage")
             if var.is_implicitly_sized and isinstance(variable.content, ArrayType):
                 if var.has_variable_index:
                     message = f"'{var.name}' has a variable index, so it must be given a size"

@@ -32,7 +32,7 @@ def call(ctx: Context, name: ast.Name, args: list[Expr]) -> Expr:
     if result is not None:
         return result
     if symbol is None and not builtins.exists(text):
-        raise error_at(location, f"use of undeclared function '{text}'")
+        raise ctx.dialect.unknown(location, text, f"use of undeclared function '{text}'")
     given = spell_all([arg.type for arg in args])
     raise error_at(location, f"no matching function for call to '{text}({given})'")
 

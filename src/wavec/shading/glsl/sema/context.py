@@ -127,7 +127,8 @@ class Context:
     def resolve(self, source: ast.TypeName) -> Type:
         type = self.find_type(source.location, source.name.text)
         if type is None:
-            raise error_at(source.location, f"unknown type '{source.name.text}'")
+            name = source.name.text
+            raise self.dialect.unknown(source.location, name, f"unknown type '{name}'")
         if source.dimensions and type is core.VOID:
             raise error_at(source.location, "there are no arrays of 'void'")
         return self.with_dimensions(type, source.dimensions)

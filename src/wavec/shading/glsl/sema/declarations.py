@@ -18,7 +18,7 @@ from wavec.shading.glsl.sema.context import Context, allow_qualifiers, is_unsize
 from wavec.shading.glsl.sema.layouts import FORMATS, Layout
 from wavec.shading.glsl.sema.symbols import Member, Object, Overloads, Record, Routine, owner_of
 from wavec.support.diagnostics import error_at, fatal_at
-from wavec.support.limits import MAX_NESTING
+from wavec.support.limits import MAX_NESTING, MAX_VALUE_SCALARS
 
 
 def record_of(ctx: Context, name: str, sources: list[ast.Variable]) -> Record:
@@ -32,6 +32,9 @@ def record_of(ctx: Context, name: str, sources: list[ast.Variable]) -> Record:
             raise fatal_at(location, f"types nest deeper than the limit of {MAX_NESTING}")
         qualifiers = source.type.qualifiers
         record.add_member(Member(source.name, type, location, qualifiers, source.attributes))
+        if record.written_out > MAX_VALUE_SCALARS:
+            message = f"'{name}' nests more than the limit of {MAX_VALUE_SCALARS} members"
+            raise fatal_at(location, message)
     return record
 
 

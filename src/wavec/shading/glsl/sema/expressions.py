@@ -89,7 +89,8 @@ def _name(ctx: Context, node: ast.Name) -> Expr:
         raise error_at(node.location, f"'{node.text}' is not a variable")
     builtin = ctx.builtin_variable(node.location, node.text)
     if builtin is None:
-        raise error_at(node.location, f"use of undeclared identifier '{node.text}'")
+        message = f"use of undeclared identifier '{node.text}'"
+        raise ctx.dialect.unknown(node.location, node.text, message)
     return builtin
 
 

@@ -15,8 +15,7 @@ FORMATS: Final = (
     "rgba32ui rgba16ui rgb10_a2ui rgba8ui rg32ui rg16ui rg8ui r32ui r16ui r8ui r64ui"
 )
 _REFUSED: Final = {
-    "post_depth_coverage": "post-depth coverage",
-    "sample_interlock": "an interlock for each sample",
+    "pixel_center_integer": "a pixel whose centre is at whole coordinates",
     "xfb_": "transform feedback",
     "blend_support": "advanced blending",
     "full_quads": "quad control",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from wavec.ir.module import Variable
 from wavec.shading.core import tree
 from wavec.shading.core.tree import Expr
-from wavec.shading.core.types import Field, Resource, Struct, Type
+from wavec.shading.core.types import Field, Resource, Struct, Type, innermost
 from wavec.shading.glsl import syntax
 from wavec.shading.syntax_tree import Attribute
 from wavec.support.source import Location
@@ -47,11 +47,14 @@ class Record(Struct):
         super().__init__(name)
         self.members: list[Member] = []
         self.positions: dict[str, int] = {}
+        self.written_out = 0  # its members, theirs and so on; those of an array count once
 
     def add_member(self, member: Member) -> None:
         self.positions[member.name] = len(self.members)
         self.members.append(member)
         self.add(member)
+        element = innermost(member.type)
+        self.written_out += 1 + (element.written_out if isinstance(element, Record) else 0)
 
 
 class Routine(tree.Function):
