@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 
 import pytest
 
@@ -55,3 +56,21 @@ def test_a_link_and_the_permissions_survive(tmp_path):
     write_atomically(str(link), b"new")
     assert link.is_symlink()
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o640)
+
+
+@on_posix
+def test_an_open_descriptor_is_written_and_not_replaced(tmp_path):
+    with open(tmp_path / "log", "ab+", buffering=0) as log:
+        log.write(b"first ")
+        write_atomically(f"/dev/fd/{log.fileno()}", b"second ")
+        log.write(b"third")
+    assert (tmp_path / "log").read_bytes() == b"first second third"
+
+
+def test_a_file_that_is_being_read_is_replaced(tmp_path):
+    path = tmp_path / "out.spv"
+    path.write_bytes(b"old")
+    with open(path, "rb") as reader:
+        threading.Timer(0.02, reader.close).start()
+        write_atomically(str(path), b"new")
+    assert path.read_bytes() == b"new"

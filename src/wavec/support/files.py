@@ -5,6 +5,11 @@ from __future__ import annotations
 import codecs
 import os
 import stat
+import time
+from typing import Final
+
+_OPEN_DESCRIPTORS: Final = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+_RETRY_SECONDS: Final = (0.01, 0.02, 0.05, 0.1, 0.3, 0.5)
 
 
 def decode_text(data: bytes) -> str:
@@ -40,6 +45,10 @@ def normalize_newlines(text: str) -> str:
 
 def write_atomically(path: str, data: bytes) -> None:
     """Replace the file at `path` in one step. A device or a pipe is written in place."""
+    if path.startswith(_OPEN_DESCRIPTORS):  # whose file others write too, or has no name any more
+        with open(path, "ab") as stream:
+            stream.write(data)
+        return
     permissions: int | None = None
     if os.path.exists(path):
         mode = os.stat(path).st_mode
@@ -57,8 +66,20 @@ def write_atomically(path: str, data: bytes) -> None:
             stream.write(data)
         if permissions is not None:
             os.chmod(staged, permissions)
-        os.replace(staged, target)
+        _replace(staged, target)
     except BaseException:
         if os.path.exists(staged):
             os.remove(staged)
         raise
+
+
+def _replace(staged: str, target: str) -> None:
+    """Windows refuses while anyone has either file open, as a virus scanner or a game may."""
+    if os.name == "nt":
+        for seconds in _RETRY_SECONDS:
+            try:
+                os.replace(staged, target)
+                return
+            except PermissionError:
+                time.sleep(seconds)
+    os.replace(staged, target)
