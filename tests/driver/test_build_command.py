@@ -213,7 +213,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(cli, project, tmp_pa
         ('[[shader]]\nsource = "a.hlsl"\nname = "../a"', "inside the output folder"),
         ('[[shader]]\nsource = "a.hlsl"\nname = "a"\nmatrix = { A = [1, 2] }', "two outputs"),
         ('output = "."\n[[shader]]\nsource = "a.hlsl"\ntargets = ["hlsl"]', "overwrite a source"),
-        ('[[shader]]\nsource = "none.hlsl"', "none.hlsl: No such file"),
+        ('[[shader]]\nsource = "none.hlsl"', "error: none.hlsl: "),
     ],
 )
 def test_a_bad_manifest(cli, project, text, message):

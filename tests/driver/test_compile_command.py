@@ -85,6 +85,12 @@ def test_only_a_kernel_has_parameters(cli, target):
     assert not result.status or re.match(r"k.ll:1:.* parameters or results", result.err)
 
 
+def test_llc_passes_over_clangs_copy_of_an_opencl_kernel(cli):
+    copy = "define void @__clang_ocl_kern_imp_k() {\nret void\n}\n"
+    Path("k.ll").write_text(copy + "define amdgpu_kernel void @k() {\nret void\n}")
+    assert re.findall(r"\.amdhsa_kernel (\w+)", cli("llc", "k.ll", "-o", "-").out) == ["k"]
+
+
 def test_help_lists_the_formats_that_are_read(cli):
     listed = re.search("the input's format: (.*)", cli("compile", "--help").out)[1].split(", ")
     refusals = {name: cli("reflect", "a.wir", "--from", name).err for name in FORMATS}

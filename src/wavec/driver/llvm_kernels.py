@@ -20,6 +20,8 @@ from wavec.llvm.reading.storage import Storage
 from wavec.support.diagnostics import error_at
 from wavec.support.source import RecordedLocation
 
+# clang exports a copy of each OpenCL kernel, for other kernels to call.
+_OPENCL_COPY: Final = "__clang_ocl_kern_imp_"
 _MOST_THREADS: Final = 1024
 _BUFFER_SPACES: Final = (0, 1, 4)  # generic, global and constant
 
@@ -34,6 +36,7 @@ def _entries(source: model.Module, path: str) -> list[model.Function]:
     called = {i.callee for f in defined for block in f.blocks for i in block.instructions}
     for function in defined:
         is_helper = function in called or function.linkage in ("internal", "private")
+        is_helper = is_helper or function.name.startswith(_OPENCL_COPY)
         if function.convention not in KERNEL_CONVENTIONS and not is_helper:
             convention = function.convention or "ccc"
             message = (

@@ -103,7 +103,7 @@ def _step(name: str) -> str:
 
 def _run(file: Input, compilation: Compilation, transform: Callable[[Module], None]) -> bytes | str:
     source = llvm.parse(file) if file.format.name == "llvm" else None
-    if source is not None and not llvm.is_dxil(source):
+    if source is not None and not source.is_dxil():
         from wavec.llvm.rewriting import rewrite_module
         from wavec.llvm.text.printer import print_module
 

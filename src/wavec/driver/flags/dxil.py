@@ -17,7 +17,7 @@ DXIL_FLAGS: Final = under(
     Flag("-Qstrip_reflect", "", "leave out the container's reflection part"),
     Flag("-Qstrip_rootsignature", "", "leave out the container's root signature"),
     Flag("-all-resources-bound -all_resources_bound", "", "tell the driver that all are bound"),
-    Flag("-denorm", "MODE", "32-bit denormals in DXIL: any (the default), preserve or ftz"),
+    Flag("-denorm", "MODE", "32-bit denormals, for AMDGPU too: any (the default), preserve or ftz"),
 )
 
 

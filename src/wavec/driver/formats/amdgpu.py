@@ -26,6 +26,7 @@ def compile_program(module: Module, compilation: Compilation) -> Program:
     from wavec.amdgpu.backend import Options, compile_module
 
     options = Options(compilation.mcpu, compilation.wave_size, compilation.level != "0")
+    options.flushes_denormals = compilation.dxil.denormals == "ftz"
     return compile_module(module, options)
 
 

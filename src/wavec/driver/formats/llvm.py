@@ -14,13 +14,9 @@ def parse(file: Input) -> model.Module:
     return parse_module(file.source().text, file.path)
 
 
-def is_dxil(source: model.Module) -> bool:
-    return "dx.entryPoints" in source.named_metadata
-
-
 def read(file: Input, compilation: Compilation) -> Module:
     source = parse(file)
-    if is_dxil(source):
+    if source.is_dxil():
         from wavec.llvm.dxil.reading.module import read_dxil_module
 
         return dxil.rebound(read_dxil_module(source, source, file.path), compilation)
