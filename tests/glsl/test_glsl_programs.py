@@ -87,6 +87,15 @@ def test_an_unknown_spirv_instruction_is_refused():
         wavec.loads(_INSTRUCTION, "glsl", name="dot.comp", defines={"ID": 1234}).compile("spirv")
 
 
+def test_a_member_may_lie_in_the_padding_at_the_end_of_an_array():
+    source = """#version 450
+        layout(binding = 0, std140) buffer Data { float a[2]; layout(offset = 20) float b; };
+        void main() { b = a[1]; }"""
+    data = np.arange(8, dtype=np.float32)
+    wavec.loads(source, "glsl", name="a.comp").run({"Data": data})
+    assert data[5] == 4
+
+
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [("Exclusive", [0, 0, 1, 2]), ("Inclusive", [1, 2, 4, 6]), ("", [4, 6, 4, 6])],

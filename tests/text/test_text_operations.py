@@ -1,4 +1,4 @@
-"""Every pure operation, at every type and with constants in every place, in every language.
+"""Every pure or wave operation, at each type and with constants in each place, in each language.
 
 Another compiler reads the text. A constant operand is what tests a language's rules for literals.
 """
@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 import pytest
-from metal_host import run_kernel
+from metal_host import FLAGS, as_cpp, run_kernel
 
 import wavec
 from wavec.ir import ops
@@ -36,8 +36,14 @@ def samples(type):
 
 
 def is_of_class(type, name):
-    classes = {"int": not type.is_float, "bits": not type.is_float, "float": type.is_float}
-    return classes.get(name, name in ("any", "number", type.name))
+    classes = {
+        "any": True,
+        "number": type is not BOOL,
+        "bits": not type.is_float,
+        "int": not type.is_float and type is not BOOL,
+        "float": type.is_float,
+    }
+    return classes.get(name, name == type.name)
 
 
 def converts(info, source, result):
@@ -94,24 +100,33 @@ class Program:
         if info is ops.FMUL and math.isnan(expected):  # `x * 0` is 0 unless it is precise
             return
         args = [self.operand(each, numbers[n], n != variable) for n, each in enumerate(types)]
-        value = self.emit(result, f"{info.name} {', '.join(args)}")
-        if result is F16:
-            result, value = F32, self.emit(F32, f"fconvert {value}")
-        if result.is_float:
-            value = self.emit(INTEGERS[result.bits], f"bitcast {value}")
-        if result.bits < 64:
+        stored = self.store(result, f"{info.name} {', '.join(args)}")
+        self.cases.append((info, stored, numbers, variable, expected))
+
+    def store(self, type, text, count=1, lane=None):
+        """Store an op's first result, and return the type whose bits that has."""
+        value = f"%v{len(self.lines)}"
+        others = [f", {value}_{n}: {type.name}" for n in range(1, count)]
+        self.lines.append(f"{value}: {type.name}{''.join(others)} = {text}")
+        if type is F16:
+            type, value = F32, self.emit(F32, f"fconvert {value}")
+        if type.is_float:
+            value = self.emit(INTEGERS[type.bits], f"bitcast {value}")
+        if type.bits < 64:
             value = self.emit(I64, f"zext {value}")
-        self.lines.append(f"store @Out[{len(self.cases)}], {value}")
-        self.cases.append((info, result, numbers, variable, expected))
+        at = len(self.cases)
+        at = at if lane is None else self.emit(I32, f"add {lane}, {4 * at}")
+        self.lines.append(f"store @Out[{at}], {value}")
+        return type
 
     @staticmethod
     def is_tame(numbers, result):
         return all(math.isfinite(number) and abs(number) < 100 for number in [*numbers, result])
 
-    def text(self):
+    def text(self, lanes):
         buffer = "array<u64 stride=8> writable binding=(0, {0}) register=(0, {0})"
         return "\n".join([
-            "wir 1", "module compute @main group_size=(1, 1, 1)",
+            "wir 1", f"module compute @main group_size=({lanes}, 1, 1)",
             f"storage @In: {buffer.format(0)}", f"storage @Out: {buffer.format(1)}",
             "function @main() {", *self.lines, "return", "}",
         ])  # fmt: skip
@@ -145,22 +160,81 @@ def program_on(type, language):
     return program
 
 
-@pytest.mark.parametrize(
-    ("language", "type"), [(x, type) for x in TYPES for type in TYPES[x]], ids=str
-)
-def test_each_operation(language, type, request, tool, tmp_path):
+def wave_program_on(type, language):
+    """Each of four lanes has its own operand, or all have one constant."""
+    program = Program()
+    lane = program.emit(I32, "lane_index")
+    if type is BOOL:
+        varying = program.emit(BOOL, f"ne {lane}, 2")
+    else:
+        varying = program.emit(I32, f"sub {lane}, 1")
+        conversion = "s2f" if type.is_float else "trunc" if type.bits < 32 else "sext"
+        varying = varying if type is I32 else program.emit(type, f"{conversion} {varying}")
+    for info in ops.TABLE.values():
+        is_family = bool(info.variants)
+        if not info.flags & ops.CONVERGENT or info.flags & ops.DERIVATIVE or is_family:
+            continue
+        if info.family in (ops.WAVE_MATCH, ops.WAVE_MULTI_PREFIX) and language == "hlsl for vulkan":
+            continue  # which dxc 1.7 has only for Direct3D
+        kind, _, rest = info.signature.rpartition(": ")
+        operands, result = [side.split() for side in rest.split("->")]
+        if not operands or info is ops.CALL or not is_of_class(type, kind or operands[0]):
+            continue
+        for value in varying, program.operand(type, samples(type)[0], True):
+            rest = ["2"] if len(operands) == 2 else ["13", "0", "0", "0"][: len(operands) - 1]
+            text = f"{info.name} {', '.join([value, *rest])}"
+            program.store(NAMED.get(result[0], type), text, len(result), lane)
+            program.cases.append(text)
+    return program
+
+
+@pytest.fixture
+def recompiled(language, request, tool):
+    """`recompiled(shader)` is what dxc or glslc makes of its text."""
+
+    def recompile(shader):
+        text = shader.compile(language.split()[0], optimize=0)
+        if language == "glsl":
+            flags = ["-fshader-stage=compute", "--target-env=vulkan1.2"]
+            return wavec.loads(tool("glslc")(*flags, "-", "-o", "-", input=text.encode()), "spirv")
+        flags = ["-T", "cs_6_6", "-HV", "2021", "-enable-16bit-types"]
+        flags += [] if language == "hlsl" else ["-spirv", "-fspv-target-env=vulkan1.2"]
+        binary = request.getfixturevalue("dxc").compile(text, *flags)
+        return wavec.loads(binary, "dxil" if language == "hlsl" else "spirv")
+
+    return recompile
+
+
+CASES = [(language, type) for language, types in TYPES.items() for type in types]
+
+
+@pytest.mark.parametrize(("language", "type"), CASES, ids=str)
+def test_pure_operations(language, type, recompiled, tool, tmp_path):
     program = program_on(type, language)
-    text = wavec.loads(program.text(), format="wir").compile(language.split()[0], optimize=0)
+    shader = wavec.loads(program.text(1), "wir")
     data = {"In": np.array(program.inputs, np.uint64), "Out": np.zeros(len(program.cases), "u8")}
     if language == "msl":
         views = {name: array.data.cast("B") for name, array in data.items()}
-        run_kernel(tool("clang-22"), text, views, tmp_path)
-    elif language != "glsl":
-        flags = ["-T", "cs_6_6", "-HV", "2021", "-enable-16bit-types"]
-        format, target = ("dxil", []) if language == "hlsl" else ("spirv", ["-spirv"])
-        wavec.loads(request.getfixturevalue("dxc").compile(text, *flags, *target), format).run(data)
+        run_kernel(tool("clang-22"), shader.compile("msl", optimize=0), views, tmp_path)
     else:
-        spirv = tool("glslc")("-fshader-stage=compute", "-", "-o", "-", input=text.encode())
-        wavec.loads(spirv, "spirv").run(data)
+        recompiled(shader).run(data)
     mistakes = program.mistakes(data["Out"].tolist())
     assert not mistakes, "; ".join(mistakes)
+
+
+@pytest.mark.parametrize(("language", "type"), [*CASES, *[(x, BOOL) for x in TYPES]], ids=str)
+def test_wave_operations(language, type, recompiled, tool):
+    program = wave_program_on(type, language)
+    shader = wavec.loads(program.text(4), "wir")
+    if language == "msl" and type is I64:
+        with pytest.raises(wavec.CompileError, match="a wave operation on 64 bits"):
+            shader.compile("msl")
+    elif language == "msl":
+        text = as_cpp(shader.compile("msl", optimize=0))
+        tool("clang-22")(*FLAGS, "-fsyntax-only", "-", input=text)
+    else:
+        expected, found = np.zeros((2, len(program.cases), 4), np.uint64)
+        shader.run({"Out": expected}, wave_size=8)
+        recompiled(shader).run({"Out": found}, wave_size=8)
+        wrong = [program.cases[n] for n in np.flatnonzero((expected != found).any(axis=1))]
+        assert not wrong, "; ".join(wrong)

@@ -7,7 +7,7 @@ from wavec.ir.access import accessed_type, path_indices, path_operands
 from wavec.ir.layout import RawType
 from wavec.ir.nodes import Op, Value, const_bits, word
 from wavec.ir.ssa import SsaBuilder
-from wavec.ir.types import I32
+from wavec.ir.types import BOOL, I32
 from wavec.passes import expand_ops as expand
 from wavec.passes.expand_math import high_product
 from wavec.shading.printing.signs import operand_sign, stored_sign
@@ -47,8 +47,10 @@ def truncated_remainder(b: SsaBuilder, op: Op) -> list[Value]:
 
 
 def as_word(b: SsaBuilder, op: Op) -> list[Value]:
-    """A wave operation on a boolean, as the same operation on 0 or 1."""
+    """A wave operation on a boolean or a small integer, as the same operation on a word."""
     result = b.op(op.info, I32, [b.resize(op.args[0], I32), *op.args[1:]])
+    if op.type is not BOOL:
+        return [b.resize(result, op.type)]
     return [b.compare(ops.NE, b.binary_bits(ops.AND, result, 1), word(0))]
 
 

@@ -259,7 +259,7 @@ def _check_offsets(record: Record, memory: StructType, rule: packing.Rule) -> No
             message = f"the offset of '{member.name}' must be a multiple of {packed.alignment}"
             raise error_at(member.location, message)
         start = memory.members[index].offset
-        end = start + (packed.size or 1 << 32)
+        end = start + (packed.memory.size() or 1 << 32)  # another may lie in its last padding
         if any(start < other_end and other_start < end for other_start, other_end in spans):
             raise error_at(member.location, f"'{member.name}' overlaps another member")
         spans.append((start, end))

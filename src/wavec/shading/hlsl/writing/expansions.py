@@ -13,6 +13,7 @@ from wavec.ir.ssa import SsaBuilder
 from wavec.ir.types import BOOL, F32, F64, I32, I64, INTEGERS
 from wavec.passes import expand_math, expand_waves
 from wavec.passes import expand_ops as expand
+from wavec.shading.hlsl.writing.vocabulary import BITWISE
 from wavec.shading.printing import expansions
 
 _EXPONENT_BIAS: Final = 1023
@@ -45,7 +46,7 @@ def final_expansions(has_partitions: bool) -> expand.ExpansionTable:
         table[info] = (expand.of_double, _whole_double)
     for info in [ops.SQRT, ops.RSQRT]:
         table[info] = (expand.of_double, expand.in_single_precision)
-    table[ops.WAVE_REDUCE] = (expand.of_bool, expansions.as_word)
+    table[ops.WAVE_REDUCE] = (_is_on_few_bits, expansions.as_word)
     table[ops.WAVE_PREFIX] = (expansions.lacks_scan, expansions.scan)
     table[ops.WAVE_INCLUSIVE] = (expand.always, expansions.scan)
     for info in [ops.SHL, ops.LSHR, ops.ASHR]:
@@ -173,8 +174,12 @@ def _without_count_mask(b: SsaBuilder, op: Op) -> list[Value]:
     return [b.emit(op.info, op.type, [op.args[0], count.args[0]])]
 
 
+def _is_on_few_bits(op: Op) -> bool:
+    return op.info.combiner in BITWISE and op.type.bits < 32
+
+
 def _lacks_multi_prefix(op: Op) -> bool:
-    is_bitwise = op.info.combiner in (ops.AND, ops.OR, ops.XOR)
+    is_bitwise = op.info.combiner in BITWISE
     return op.type is BOOL or (expansions.lacks_scan(op) and not is_bitwise)
 
 

@@ -22,7 +22,14 @@ from wavec.ir.nodes import (
 )
 from wavec.ir.types import F16, F32, F64, I16, I32, I64, Type
 from wavec.shading.hlsl.writing import images
-from wavec.shading.hlsl.writing.vocabulary import COMBINERS, FUNCTIONS, RESERVED, SUFFIXES, TYPES
+from wavec.shading.hlsl.writing.vocabulary import (
+    BITWISE,
+    COMBINERS,
+    FUNCTIONS,
+    RESERVED,
+    SUFFIXES,
+    TYPES,
+)
 from wavec.shading.printing.expressions import Printer
 from wavec.shading.printing.layouts import matrices_in
 from wavec.shading.printing.operands import (
@@ -157,7 +164,7 @@ class HlslPrinter(Printer):
             self.require_model((6, 0), "'IsHelperLane'")
         elif FUNCTIONS.get(info, "").startswith(("Wave", "Quad")):
             self.require_model((6, 0), "a wave operation")
-        if info.combiner in (ops.AND, ops.OR, ops.XOR) and info.family is ops.WAVE_REDUCE:
+        if info.combiner in BITWISE and info.family is ops.WAVE_REDUCE:
             operand = self.text(op.args, UNSIGNED)  # these take no signed integer
             return Expr(call(FUNCTIONS[info], [operand]), op.type, UNSIGNED)
         return super().compute(op)

@@ -20,6 +20,7 @@ SUFFIXES: Final = {
     I32: ("", "u"), I64: ("ll", "ull"), F16: ("h", "h"), F32: ("f", "f"), F64: ("L", "L"),
 }  # fmt: skip
 
+BITWISE: Final = (ops.AND, ops.OR, ops.XOR)
 COMBINERS: Final = {
     ops.ADD: "Add", ops.AND: "And", ops.OR: "Or", ops.XOR: "Xor", ops.UMIN: "Min",
     ops.SMIN: "Min", ops.UMAX: "Max", ops.SMAX: "Max",
