@@ -176,6 +176,10 @@ def test_command_line_and_predefined_macros():
     assert expand(text, options=options) == "2 + 1 G 5 6 2021 1"
 
 
+def test_the_fingerprint_tells_line_numbers_apart():
+    assert run("#line 5\nx").fingerprint() != run("#line 6\nx").fingerprint()
+
+
 def test_macro_text():
     result = run('#define A "a, "\n#define RS A "b"')
     assert (result.macro_text("RS"), result.macro_text("NONE")) == ("a, b", None)

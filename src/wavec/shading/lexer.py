@@ -147,6 +147,8 @@ def _scan(source: Source, text: str) -> list[Token]:
     flags = tk.SPACING
     at = 0
     while at < length:
+        if len(tokens) > MAX_TOKENS:
+            return tokens
         start = at
         c = ord(text[at])
         at += 1
@@ -195,8 +197,6 @@ def _scan(source: Source, text: str) -> list[Token]:
         spelling = text[start] if at == start + 1 else text[start:at]
         tokens.append(Token(source, start, kind, spelling, flags))
         flags = 0
-        if len(tokens) > MAX_TOKENS:
-            return tokens
     tokens.append(Token(source, len(text[:length].rstrip()), tk.END, "", tk.SPACING))
     return tokens
 

@@ -42,15 +42,17 @@ def _describe(token: Token) -> str:
 class Preprocessed:
     """The tokens, which close with an END, and the paths of the included files."""
 
-    def __init__(self, tokens: list[Token], files: list[str], expander: Expander) -> None:
-        self.tokens = tokens
-        self.files = files
-        self._expander = expander
+    def __init__(self, preprocessor: _Preprocessor) -> None:
+        self.tokens = preprocessor.output
+        self.files = preprocessor.includes.read_paths
+        self._line_marks = preprocessor.line_marks
+        self._expander = preprocessor.expander
 
     def fingerprint(self) -> str:
-        """Equal for two runs on the same files only if they give the same tokens. Faster than
-        rendering them."""
-        return "\n".join([_describe(token) for token in self.tokens] + self.files)
+        """Equal for two runs on the same files only if they give the same tokens, on the same
+        lines. Faster than rendering them."""
+        described = [_describe(token) for token in self.tokens]
+        return "\n".join(described + self.files + self._line_marks)
 
     def macro_text(self, name: str) -> str | None:
         """The string literals that a macro finally expands to, joined. None if it is undefined."""
@@ -75,16 +77,15 @@ def preprocess(
     `#version` and `#extension` are directives only for a language that gives a hook.
     """
     preprocessor = _Preprocessor(options, diagnostics, language_hook)
-    preprocessor.define_all(predefined + options.defines)
+    preprocessor.define_all(predefined)
+    preprocessor.define_all(options.defines)
     for name in options.undefines:
         preprocessor.expander.macros.pop(name, None)
     source.line_marks.clear()
     tokens = tokenize(source)
     preprocessor.read(tokens)
     preprocessor.output.append(tokens[-1])
-    return Preprocessed(
-        preprocessor.output, preprocessor.includes.read_paths, preprocessor.expander
-    )
+    return Preprocessed(preprocessor)
 
 
 @lru_cache(maxsize=64)
@@ -157,6 +158,7 @@ class _Preprocessor:
         self.output: list[Token] = []
         self.includes = Includes(options.include_folders, options.files, diagnostics)
         self.expander = Expander(self.includes)
+        self.line_marks: list[str] = []  # each `#line` that was obeyed, for the fingerprint
         self._diagnostics = diagnostics
         self._language_hook = language_hook
         self._guards: dict[Source, str] = {}
@@ -337,3 +339,4 @@ class _Preprocessor:
         self.includes.stop_sharing(source)
         last_line = source.physical_line(file.tokens[file.position - 1].offset)
         source.line_marks.append((last_line + 1, int(number), path))
+        self.line_marks.append(f"{source.path}:{last_line} {number} {path}")
