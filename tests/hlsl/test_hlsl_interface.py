@@ -148,3 +148,48 @@ def test_a_choice_between_descriptors_takes_its_type_later(version):
 def test_an_array_of_resources_may_be_as_long_as_a_heap():
     text = program("put(all[In[0]][0]);", "Buffer<int> all[1000000] : register(t0, space1);")
     assert "1000000" in load(text).compile("wir")
+
+
+def test_minimum_precision_has_registers_of_its_own_for_direct3d():
+    text = """cbuffer C { int a; min16int b; min16float c; int d; }
+        float4 main() : SV_Target { return a; }"""
+    assert offsets(resources(text)["C"]["type"]) == [0, 16, 20, 32]
+    assert offsets(resources(text, "-spirv")["C"]["type"]) == [0, 4, 8, 12]
+
+
+def test_a_typedef_keeps_the_order_of_the_pragma_before_it():
+    text = """#pragma pack_matrix(row_major)
+        typedef float2x4 Rows;
+        #pragma pack_matrix(column_major)
+        cbuffer C { Rows a; float b; float2x4 c; float d; }
+        float4 main() : SV_Target { return b; }"""
+    assert offsets(resources(text)["C"]["type"]) == [0, 32, 48, 104]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "typedef row_major float2x3 M; M main(M m : A) : B { return m; }",
+        """#pragma pack_matrix(row_major)
+        float2x3 main(float2x3 m : A) : B { return m; }
+        #pragma pack_matrix(column_major)""",
+    ],
+    ids=["typedef", "pragma"],
+)
+def test_a_varying_matrix_has_the_order_of_its_type(text):
+    spelled = "row_major float2x3 main(row_major float2x3 m : A) : B { return m; }"
+    expected, found = [wavec.loads(t, profile="vs_6_0").compile("dxil") for t in (spelled, text)]
+    assert found == expected
+
+
+@pytest.mark.parametrize("qualifier", ["", "globallycoherent"])
+def test_a_descriptor_is_as_coherent_as_its_variable(qualifier):
+    body = f"{qualifier} RWByteAddressBuffer b = ResourceDescriptorHeap[1]; put(b.Load(0));"
+    assert ("coherent" in load(program(body)).compile("wir")) == bool(qualifier)
+
+
+def test_inline_spirv_means_nothing_to_direct3d():
+    text = "[[vk::ext_capability(39)]] float4 main() : SV_Target { return 1; }"
+    assert wavec.loads(text).compile("dxil").startswith(b"DXBC")
+    with pytest.raises(wavec.CompileError, match="'vk::ext_capability' is not supported"):
+        wavec.loads(text).compile("spirv")

@@ -1,5 +1,7 @@
 """What HLSL's constructs compute: as read, and after optimization and a trip through SPIR-V."""
 
+import re
+
 import numpy as np
 import pytest
 from hlsl_support import load, program, results
@@ -231,6 +233,125 @@ PROGRAMS = {
         "RayDesc ray = (RayDesc)2; put(ray.TMax);",
         [2],
     ),
+    "a long is an int before 202x": (
+        "",
+        "put((In[3] * 0x80000000UL) >> 31); put(sizeof(1L)); put(sizeof(1LL));",
+        [1, 4, 8],
+    ),
+    "a long has 64 bits in 202x": (
+        "",
+        "put(sizeof(1L)); put(sizeof(1.0f64)); put(sizeof(1.0F32));",
+        [8, 8, 4],
+        "-HV",
+        "202x",
+    ),
+    "a shift's count does not widen a literal": ("", "put(1 << (uint64_t)(32 + In[1]));", [2]),
+    "an assignment gives what a bit field keeps": (
+        "struct S { uint a : 3; int b : 4; };",
+        "S s = (S)0; put(s.a = In[13]); put(s.b = In[9]); put(s.a += 4); put(s.b--);",
+        [5, -7, 1, -7],
+    ),
+    "bit fields of bools, enums and padding": (
+        """enum E { A, B, C, D };
+        struct S { bool a : 1; uint : 2; E e : 2; uint : 0; uint c : 5; uint : 32; int d; };""",
+        "S s = {In[2], D, 4, 5}; put(s.a); put(s.e); put(s.c); put(s.d); put(sizeof(S));",
+        [1, 3, 4, 5, 16],
+    ),
+    "flags of one enum combine": (
+        "enum Flags { A = 1, B = 2 }; int f(Flags flags) { return flags; }",
+        "put(f(A | B));",
+        [3],
+    ),
+    "a value outside an enum falls through": (
+        "enum E { A, B };",
+        "switch (In[0]) { case 0: switch ((E)In[5]) { case A: case B: return; } case 1: put(1); }",
+        [1],
+    ),
+    "labels in nested blocks": (
+        """void f(int n) { int x = 7; switch (n) {
+            case 0: { int x = 1; put(x); { case 1: x = 2; } put(x); } default: put(x); } }""",
+        "f(In[0]); f(In[1]); f(In[2]);",
+        [1, 2, 7, 2, 7, 7],
+    ),
+    "auto, decltype and static_cast": (
+        "template<class T> auto twice(T x) { return x + x; } auto nothing() {}",
+        """auto half_ = twice(In[1] * 0.75); const auto n = 2; decltype(In[0]) cut[n] = {half_, 0};
+        nothing(); put(half_ * 2); put(cut[0]); put(static_cast<int>(half_) * 2);""",
+        [3, 1, 2],
+    ),
+    "a groupshared parameter is the memory itself": (
+        """groupshared int2 cell; int f(int x) { return -1; }
+        int f(groupshared int x) { x = 5; InterlockedAdd(x, 1); return cell.y; }""",
+        "put(f(cell.y)); put(f(In[0]));",
+        [6, -1],
+    ),
+    "long vectors": (
+        "groupshared vector<float, 6> kept;",
+        """vector<float, 6> v = {1, 2, 3, 4, 5, 6}; v[In[5]] += 1; kept = v * 2;
+        put(kept[In[5]]); put(dot(v, 1)); put(all(abs(-v) > 0)); put(((float3)v).z);
+        put(sizeof(vector<int, 9>)); put(WaveActiveSum(v)[4]);""",
+        [14, 22, 1, 3, 36, 5],
+    ),
+    "an anonymous struct lends its members": (
+        "struct S { struct { int a; }; int b; };",
+        "S s = {1, 2}; s.a += 2; put(s.a); put(s.b); put(sizeof(S));",
+        [3, 2, 8],
+    ),
+    "interfaces and local prototypes": (
+        """interface I { int f(); }; class C : I { int a; int f() { int g(int); return g(a); } };
+        int g(int x) { return x * 3; }""",
+        "C c; c.a = In[2]; put(c.f());",
+        [6],
+    ),
+    "overloads are ranked as DXC ranks them": (
+        """int a(float) { return 1; } int a(int2) { return 2; }
+        int b(float) { return 1; } int b(bool) { return 2; }
+        int c(uint) { return 1; } int c(uint64_t) { return 2; }
+        int d(float) { return 1; } int d(int) { return 2; }""",
+        "put(a(In[0])); put(b(In[0])); put(c(In[0])); put(d((int64_t)In[0]));",
+        [2, 2, 2, 2],
+    ),
+    "overloads from several namespaces compete": (
+        """namespace A { int f(int) { return 1; } struct S { int a; }; int g(S) { return 3; } }
+        namespace B { int h(int) { return 5; } } namespace C { int h(float) { return 6; } }
+        int f(float) { return 2; } int g(float) { return 4; } using B::h; using C::h;""",
+        """A::S s = {0}; put(g(s)); put(h(In[0])); put(h(1.0f));
+        using namespace A; put(f(In[0])); put(f(1.0f));""",
+        [3, 5, 6, 1, 2],
+    ),
+    "the most special specialization": (
+        """template<class T> struct W { T t; };
+        template<class T> static const int kind = 0;
+        template<class T> static const int kind<const T> = 1 + kind<T>;
+        template<class T> static const int kind<W<T> > = 2;
+        template<class T> static const int kind<W<W<T> > > = 3;""",
+        "put(kind<int>); put(kind<const int>); put(kind<W<int> >); put(kind<W<W<int> > >);",
+        [0, 1, 2, 3],
+    ),
+    "methods defined outside their template": (
+        """template<class T> struct S { int f(int); int f(float); int g() { return 3; } };
+        template<class T> int S<T>::f(int) { return 1; }
+        template<class T> int S<T>::f(float) { return 2; }
+        template<> int S<int>::g() { return 4; }""",
+        "S<float> a; S<int> b; put(a.f(In[0])); put(a.f(1.0f)); put(a.g()); put(b.g());",
+        [1, 2, 3, 4],
+    ),
+    "deduction through bases and aliases": (
+        """template<class T> struct B { T t; }; struct D : B<int2> {};
+        template<class T> using Three = vector<T, 3>;
+        template<class T> int f(B<T>) { return sizeof(T); }
+        template<class T> T f(Three<T> v) { return v.z; }
+        template<class T> int g(T, T) { return 1; }
+        template<class T, class U> int g(T, U) { return 2; }""",
+        "put(f((D)0)); put(f(int3(1, 2, 3))); put(g(In[0], In[1])); put(g(In[0], 1u));",
+        [8, 3, 1, 2],
+    ),
+    "with 16-bit types, minimum precision is 16 bits": (
+        "RWStructuredBuffer<min16float> H; int f(RWStructuredBuffer<half> h) { return 1; }",
+        "put(f(H)); put(sizeof(min16int));",
+        [1, 2],
+        "-enable-16bit-types",
+    ),
     "bits": (
         "",
         """put(firstbithigh(In[12])); put(firstbithigh(-In[2])); put(firstbitlow(In[0]));
@@ -250,6 +371,13 @@ def test_program(name):
     shader = load(program(body, declarations), *flags)
     assert results(shader) == expected
     assert results(wavec.loads(shader.compile("spirv"), "spirv")) == expected
+
+
+@pytest.mark.parametrize("guarded", ["b ? 6 / b : 0", "!b ? 0 : 6 % b", "b && 6 / b"])
+def test_a_guarded_division_never_divides_by_zero(guarded):
+    text = load(program(f"int b = In[0]; put({guarded});")).compile("wir", optimize=0)
+    [divisor] = re.findall(r"= s(?:div|rem) 6, (%[\w.]+)", text)
+    assert re.search(rf"{divisor}: i32 = select \S+, (%b, 1|1, %b)", text)
 
 
 def test_float_intrinsics():

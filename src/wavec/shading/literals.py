@@ -20,7 +20,12 @@ _INTEGER_SUFFIXES: Final = {
     "ull": "ull",
     "llu": "ull",
 }
-_FLOAT_SUFFIXES: Final = {"": "", "f": "f", "h": "h", "hf": "h", "l": "l", "lf": "l"}
+_FLOAT_SUFFIXES: Final = {
+    "": "",
+    **dict.fromkeys(["h", "hf", "f16"], "h"),
+    **dict.fromkeys(["f", "f32"], "f"),
+    **dict.fromkeys(["l", "lf", "f64"], "l"),
+}
 _ESCAPES: Final = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
 

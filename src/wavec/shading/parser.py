@@ -59,6 +59,11 @@ class Parser(TokenStream):
     def parse_number(self) -> Expression:
         return decode_number(self.advance())
 
+    def parse_nested_label(self) -> Statement:
+        """A `case` or a `default` that does not stand directly in a switch."""
+        token = self.token
+        raise error_at(token, f"'{token.text}' labels are supported only directly in a switch")
+
     # Expressions
 
     def parse_expression(self) -> Expression:
@@ -254,8 +259,7 @@ class Parser(TokenStream):
 
     def _parse_statement(self, statements: list[Statement]) -> None:
         attributes = self.parse_attributes()
-        token = self.token
-        kind = token.kind
+        kind = self.token.kind
         if kind == tk.IF:
             statements.append(self._parse_if(attributes))
         elif kind in (tk.FOR, tk.WHILE):
@@ -269,7 +273,7 @@ class Parser(TokenStream):
         elif kind in (tk.RETURN, tk.BREAK, tk.CONTINUE, tk.DISCARD):
             statements.append(self._parse_jump())
         elif kind in (tk.CASE, tk.DEFAULT):
-            raise error_at(token, f"'{token.text}' labels are supported only directly in a switch")
+            statements.append(self.parse_nested_label())
         else:
             self._parse_simple_statement(attributes, statements)
 
@@ -411,7 +415,7 @@ class Parser(TokenStream):
             if not cases or (is_label and cases[-1].statements):
                 cases.append(tree.Case(self.token))
             if is_label:
-                self._parse_label(cases)
+                self.parse_label(cases)
                 continue
             self._parse_statement_or_recover(cases[-1].statements)
             if not is_braced:
@@ -421,7 +425,8 @@ class Parser(TokenStream):
         end = self.expect(tk.RIGHT_BRACE, "'}'") if is_braced else keyword
         return Block(keyword, [*declared, switch], end) if declared else switch
 
-    def _parse_label(self, cases: list[tree.Case]) -> None:
+    def parse_label(self, cases: list[tree.Case]) -> None:
+        """Add the label that stands here to the last of the cases."""
         label = self.advance()
         if label.kind == tk.CASE:
             cases[-1].values.append(self.parse_assignment())

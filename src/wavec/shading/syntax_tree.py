@@ -37,6 +37,7 @@ SHARED: Final = 1 << 21  # HLSL's, from effects: it means nothing
 OTHER_STAGE: Final = 1 << 22  # of geometry and mesh shaders: `triangle`, `vertices`...
 
 ANONYMOUS_PREFIX: Final = "anon."
+DECLTYPE: Final = "decltype()"  # the name of a type whose one argument is the expression
 
 
 class Node:
@@ -80,7 +81,7 @@ class Name(Expression):
         depth = 0 if scope is None else scope.depth + 1
         if arguments is not None:
             for argument in arguments:
-                depth = max(depth, _depth_of(argument) + 1)
+                depth = max(depth, depth_of(argument) + 1)
         self.depth = depth
         self.text = text
         self.scope = scope
@@ -102,11 +103,11 @@ class TypeName(Node):
         self.dimensions = dimensions
         depth = name.depth
         for dimension in dimensions:
-            depth = max(depth, _depth_of(dimension)) + 1
+            depth = max(depth, depth_of(dimension)) + 1
         self.depth: int = depth
 
 
-def _depth_of(node: Node | None) -> int:
+def depth_of(node: Node | None) -> int:
     if isinstance(node, Expression):
         return node.depth
     return node.depth if isinstance(node, TypeName) else 0
@@ -124,7 +125,7 @@ class IntegerLiteral(Expression):
 
 
 class FloatLiteral(Expression):
-    """`suffix` is "", "h", "f" or "l" (also for "lf"). The value is not yet rounded to it."""
+    """`suffix` is "", "h", "f" or "l", however it was spelled. The value is not yet rounded."""
 
     def __init__(self, location: Location, value: float, suffix: str) -> None:
         self.location = location
@@ -266,7 +267,7 @@ class SizeOf(Expression):
 
     def __init__(self, location: Location, operand: Node) -> None:
         self.location = location
-        self.depth = _depth_of(operand) + 1
+        self.depth = depth_of(operand) + 1
         self.operand = operand
 
 
@@ -354,8 +355,11 @@ class Loop(Statement):
         self.tests_first = tests_first
 
 
-class Case(Node):
-    """Adjacent labels, and the statements up to the next label. It may fall through."""
+class Case(Statement):
+    """Adjacent labels, and the statements up to the next label. It may fall through.
+
+    A label in a nested block is one of that block's statements, and holds none itself.
+    """
 
     def __init__(self, location: Location) -> None:
         self.location = location
@@ -430,6 +434,7 @@ class Variable(Declaration):
         self.type = type
         self.attributes = attributes
         self.scope: Name | None = None  # the `S` of `static const int S::n = 1;`
+        self.specialization: list[Node] | None = None  # the `T, T` of `is_same<T, T>`
         self.initializer: Expression | None = None
         self.semantic = ""
         self.registers: list[Register] = []  # a struct of resources takes one per letter
@@ -570,6 +575,13 @@ class Template(Declaration):
         self.name = declaration.name
         self.parameters = parameters
         self.declaration = declaration
+
+    def specialization(self) -> list[Node] | None:
+        """The arguments after the name of a struct or a variable."""
+        inner = self.declaration
+        if isinstance(inner, Variable):
+            return inner.specialization
+        return inner.specialization if isinstance(inner, Struct) else None
 
 
 class StaticAssert(Declaration):

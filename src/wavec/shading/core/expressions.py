@@ -7,7 +7,7 @@ from wavec.ir import types as ir
 from wavec.ir.images import ImageOperands
 from wavec.ir.layout import BUFFER
 from wavec.ir.module import GROUP, STORAGE, WRITABLE
-from wavec.ir.nodes import FALSE, TRUE, Const, Value, word
+from wavec.ir.nodes import FALSE, TRUE, Const, Value, const_bits, word
 from wavec.shading.core import packing, tree
 from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.flattening import assemble, convert, flat_scalars, flatten
@@ -26,6 +26,8 @@ class ExpressionLowering:
     def __init__(self, builder: ShaderBuilder) -> None:
         self.b = builder
         self.depth = 0
+        # While arms of `?:` are evaluated in every lane: each condition, and which arm it is.
+        self._guards: list[tuple[Value, bool]] = []
 
     def call(self, call: tree.Call) -> list[Value]:
         raise NotImplementedError
@@ -161,6 +163,8 @@ class ExpressionLowering:
         if expr.swapped:
             operands.reverse()
         b.location = expr.location
+        if self._guards and info.flags & ops.TRAPS:
+            operands[1] = [self._guarded(divisor) for divisor in operands[1]]
         if info.flags & ops.HELPERS and info is not ops.IS_HELPER:
             b.require_quads("a derivative or a quad operation")
         return [
@@ -168,21 +172,35 @@ class ExpressionLowering:
             for n in range(result.count)
         ]
 
+    def _guarded(self, divisor: Value) -> Value:
+        """A divisor that is 1 in the lanes that did not ask for the division."""
+        if isinstance(divisor, Const) and divisor.signed() > 0:
+            return divisor
+        one = const_bits(divisor.type, 1)
+        for condition, is_true_arm in self._guards:
+            if is_true_arm:
+                divisor = self.b.select(condition, divisor, one)
+            else:
+                divisor = self.b.select(condition, one, divisor)
+        return divisor
+
     def _assign(self, expr: tree.Assign) -> list[Value]:
         old, operand = expr.old, expr.operand
         if old is None and operand is None:
             values = self.value(expr.value)
-            self.store(expr.target, self.place(expr.target), values)
-            return values
-        place = self.place(expr.target)
-        if operand is not None:
-            operand[0].values = self.value(operand[1])
-        if old is not None:
-            self.b.location = expr.target.location
-            old.values = place.load(self.b)
-        values = self.value(expr.value)
+            place = self.place(expr.target)
+        else:
+            place = self.place(expr.target)
+            if operand is not None:
+                operand[0].values = self.value(operand[1])
+            if old is not None:
+                self.b.location = expr.target.location
+                old.values = place.load(self.b)
+            values = self.value(expr.value)
         self.store(expr.target, place, values)
-        return old.values if old is not None and expr.gives_old else values
+        if old is not None and expr.gives_old:
+            return old.values
+        return [place.cut(self.b, values[0])] if isinstance(place, BitFieldPlace) else values
 
     def _builtin(self, expr: tree.Builtin) -> list[Value]:
         args = [self.value(arg) for arg in expr.args]
@@ -213,7 +231,8 @@ class ExpressionLowering:
         if isinstance(condition, Const):
             return self.value(expr.if_true if condition.bits else expr.if_false)
         if expr.if_true.traits & expr.if_false.traits & tree.HARMLESS:
-            chosen, other = self.value(expr.if_true), self.value(expr.if_false)
+            chosen = self._speculate(expr.if_true, condition, True)
+            other = self._speculate(expr.if_false, condition, False)
             b.location = expr.location
             return [self._select(condition, value, other[n]) for n, value in enumerate(chosen)]
         slots = [b.slot(value) for value in undefined(expr.type)]
@@ -226,6 +245,12 @@ class ExpressionLowering:
             b.write(slots[n], value)
         b.close(frame)
         return [slot.value for slot in slots]
+
+    def _speculate(self, arm: Expr, condition: Value, is_true_arm: bool) -> list[Value]:
+        self._guards.append((condition, is_true_arm))
+        values = self.value(arm)
+        self._guards.pop()
+        return values
 
     def _select(self, condition: Value, if_true: Value, if_false: Value) -> Value:
         if if_false is FALSE:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from wavec.ir.nodes import Undef, Value
+from wavec.ir.nodes import Value, const_bits
 from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.places import extract_bits, insert_bits
 from wavec.shading.core.types import Array, BitRange, Numeric, Scalar, Struct, Type
 
 
-def _bit_ranges(type: Type) -> list[list[BitRange]]:
-    """For each stored scalar, the bit fields that share it."""
+def _bit_ranges(type: Type) -> list[list[BitRange] | None]:
+    """For each stored scalar, the bit fields that share it, or None if it is a plain one."""
     if isinstance(type, Array):
         return _bit_ranges(type.element) * type.length
     if not isinstance(type, Struct):
-        return [[]] * type.count
-    ranges: list[list[BitRange]] = []
+        return [None] * type.count
+    ranges: list[list[BitRange] | None] = []
     for field in type.fields:
-        ranges += [field.bit_fields] if field.bit_fields else _bit_ranges(field.type)
+        ranges += _bit_ranges(field.type) if field.bit_fields is None else [field.bit_fields]
     return ranges
 
 
@@ -27,7 +27,7 @@ def flat_scalars(type: Type) -> list[Scalar]:
         return stored
     scalars: list[Scalar] = []
     for position, ranges in enumerate(_bit_ranges(type)):
-        scalars += [bits.scalar for bits in ranges] or [stored[position]]
+        scalars += [stored[position]] if ranges is None else [bits.scalar for bits in ranges]
     return scalars
 
 
@@ -41,7 +41,8 @@ def flatten(b: ShaderBuilder, values: list[Value], type: Type) -> list[Value]:
         return values
     flat: list[Value] = []
     for position, ranges in enumerate(_bit_ranges(type)):
-        flat += [extract_bits(b, values[position], bits) for bits in ranges] or [values[position]]
+        unit = values[position]
+        flat += [unit] if ranges is None else [extract_bits(b, unit, bits) for bits in ranges]
     return flat
 
 
@@ -56,9 +57,10 @@ def assemble(b: ShaderBuilder, flat: list[Value], sources: list[Scalar], type: T
         return values
     values.reverse()
     stored: list[Value] = []
-    for ranges in _bit_ranges(type):
-        unit = Undef(values[-1].type) if ranges else values.pop()
-        for bits in ranges:
+    scalars = type.scalars()
+    for position, ranges in enumerate(_bit_ranges(type)):
+        unit = values.pop() if ranges is None else const_bits(scalars[position].ir, 0)
+        for bits in ranges or []:
             unit = insert_bits(b, unit, bits, values.pop())
         stored.append(unit)
     return stored

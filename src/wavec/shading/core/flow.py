@@ -6,7 +6,7 @@ from wavec.ir import ops
 from wavec.ir.nodes import NO_HINT, UNROLL, Const
 from wavec.shading.core import tree
 from wavec.shading.core.tree import Expr, Footprint, Function, Statement, Var
-from wavec.shading.core.types import Array
+from wavec.shading.core.types import MAX_SHORT, Array, Numeric, Type
 from wavec.shading.syntax_tree import Attribute
 from wavec.support.diagnostics import error_at, fatal_at
 from wavec.support.limits import MAX_CALL_DEPTH
@@ -50,7 +50,7 @@ class Recorder:
             self.loops[depth].footprint.writes[var] = None
 
     def element(self, location: Location, base: Expr, index: Expr) -> Expr:
-        if not index.traits & tree.KNOWN and isinstance(base.type, Array):
+        if not index.traits & tree.KNOWN and _is_array_or_long(base.type):
             _mark_indexed(base)
         return tree.Element(location, base, index)
 
@@ -151,6 +151,10 @@ def confirm_counters_known(loop: tree.Loop, counters: list[Var]) -> None:
             counter.traits &= ~tree.KNOWN
 
 
+def _is_array_or_long(type: Type) -> bool:
+    return isinstance(type, Array) or (isinstance(type, Numeric) and type.columns > MAX_SHORT)
+
+
 def _mark_indexed(expr: Expr) -> None:
     root = tree.root_of(expr)
     if isinstance(root, tree.VarRef):
@@ -167,12 +171,15 @@ def _truth(condition: Expr | None) -> int:
     return -1
 
 
-def can_finish(statements: list[Statement]) -> bool:
-    """Whether control can run off the end, judging by the statements' forms alone."""
-    return all(_can_finish(statement) for statement in statements)
+def can_finish(statements: list[Statement], trusts_enums: bool = True) -> bool:
+    """Whether control can run off the end, judging by the statements' forms alone.
+
+    A diagnostic may trust that an enum holds one of its enumerators. Generated code may not.
+    """
+    return all(_can_finish(statement, trusts_enums) for statement in statements)
 
 
-def _can_finish(statement: Statement) -> bool:
+def _can_finish(statement: Statement, trusts_enums: bool) -> bool:
     if isinstance(statement, (tree.Return, tree.Break, tree.Continue)):
         return False
     if isinstance(statement, tree.Discard):
@@ -180,18 +187,21 @@ def _can_finish(statement: Statement) -> bool:
     if isinstance(statement, tree.If):
         for arm in statement.arms:
             truth = _truth(arm.condition)
-            if truth != 0 and can_finish(arm.body):
+            if truth != 0 and can_finish(arm.body, trusts_enums):
                 return True
             if truth == 1:
                 return False
-        return can_finish(statement.otherwise)
+        return can_finish(statement.otherwise, trusts_enums)
     if isinstance(statement, tree.Loop):
-        tests = statement.tests_first or statement.has_continue or can_finish(statement.body)
+        tests = statement.tests_first or statement.has_continue
+        tests = tests or can_finish(statement.body, trusts_enums)
         return statement.has_break or (tests and _truth(statement.condition) != 1)
     if isinstance(statement, tree.Switch):
         cases = statement.cases
-        complete = statement.is_exhaustive or any(case.is_default for case in cases)
-        return statement.has_break or not complete or not cases or can_finish(cases[-1].body)
+        is_total = trusts_enums and statement.is_exhaustive
+        if statement.has_break or not (is_total or any(case.is_default for case in cases)):
+            return True
+        return not cases or can_finish(cases[-1].body, trusts_enums)
     return True
 
 

@@ -14,7 +14,7 @@ from wavec.ir.types import I32
 from wavec.shading.core import operators
 from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.tree import Builtin, Convert, Expr, Operation, Swizzle
-from wavec.shading.core.types import VOID, Numeric, Scalar
+from wavec.shading.core.types import MAX_SHORT, VOID, Numeric, Scalar
 from wavec.support.source import Location
 
 Vector = list[Value]
@@ -247,7 +247,7 @@ def fraction_and_whole(b: ShaderBuilder, scalar: Scalar, x: Vector) -> tuple[Val
 
 
 def dot(b: ShaderBuilder, scalar: Scalar, v: list[Vector]) -> Vector:
-    if scalar.is_float:
+    if scalar.is_float and len(v[0]) <= MAX_SHORT:
         return [formulas.dot(b, v[0], v[1])]
     return [_sum_of_products(b, scalar, v[0], v[1])]
 

@@ -100,7 +100,7 @@ class Lowering(ExpressionLowering):
         receiver_place = None if receiver is None else self.place(receiver)
         for index, param in enumerate(function.params):
             arg = call.args[index]
-            if not param.is_output and isinstance(param.type, Numeric):
+            if not (param.is_output or param.is_shared) and isinstance(param.type, Numeric):
                 places.append(allocate(b, param, self.value(arg)))
                 continue
             place = self.place(arg)
@@ -358,7 +358,7 @@ def _fallthrough_runs(cases: list[tree.Case]) -> list[list[tree.Case]]:
             runs[-1].append(case)
         else:
             runs.append([case])
-        falls_in = flow.can_finish(case.body)
+        falls_in = flow.can_finish(case.body, trusts_enums=False)
     return runs
 
 
@@ -381,7 +381,7 @@ def _needs_no_copy(call: tree.Call, index: int, place: Place) -> bool:
     copy of a whole array, or of an atomic's target, would race with them.
     """
     param, arg = call.function.params[index], call.args[index]
-    if isinstance(param.type, Array) and not param.type.length:
+    if param.is_shared or (isinstance(param.type, Array) and not param.type.length):
         return True
     if arg.type is not param.type or param.is_precise or (param.is_written and not param.is_output):
         return False

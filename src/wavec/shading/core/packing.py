@@ -15,6 +15,7 @@ from wavec.ir.layout import (
 )
 from wavec.shading.core.types import (
     INHERITED_ORDER,
+    MAX_SHORT,
     STRAIGHT,
     TRANSPOSED,
     UINT,
@@ -27,7 +28,7 @@ from wavec.shading.core.types import (
     stored_scalar,
 )
 
-_REGISTER: Final = 16
+REGISTER: Final = 16  # bytes
 
 
 class Rule:
@@ -92,14 +93,15 @@ def _pack_numeric(type: Numeric, rule: Rule, order: int) -> Packed:
         vector = VectorType(element, type.columns)
         packed.memory = MatrixType(vector, type.rows, packed.memory.stride, transposed)
         return packed
-    if rule is CONSTANT_BUFFER and type.rows and (type.rows == 1) == transposed:
-        return repeat(Packed(element, size, size), type.count, rule)  # one scalar a register
+    has_a_register_each = rule is CONSTANT_BUFFER and type.rows and (type.rows == 1) == transposed
+    if has_a_register_each or type.count > MAX_SHORT:
+        return repeat(Packed(element, size, size), type.count, rule)
     alignment = size * (2 if type.count == 2 else 4) if rule.aligns_vectors else size
     return Packed(VectorType(element, type.count), size * type.count, alignment)
 
 
 def repeat(element: Packed, length: int, rule: Rule) -> Packed:
-    alignment = max(element.alignment, _REGISTER if rule.aligns_to_registers else 1)
+    alignment = max(element.alignment, REGISTER if rule.aligns_to_registers else 1)
     stride = 0 if rule is NO_LAYOUT else round_up(element.size, alignment)
     size = stride * length
     if length and not rule.pads_tails:
@@ -123,7 +125,7 @@ def _pack_struct(type: Struct, rule: Rule, order: int) -> Packed:
         size = max(size, end)
         alignment = max(alignment, packed.alignment)
     if rule.aligns_to_registers and size:
-        alignment = max(alignment, _REGISTER)
+        alignment = max(alignment, REGISTER)
     if rule.pads_tails:
         size = round_up(size, alignment)
     return Packed(StructType(type.name, members), size, alignment)
@@ -135,5 +137,5 @@ def next_offset(end: int, packed: Packed, rule: Rule) -> int:
         return round_up(end, packed.alignment)
     scalar_size = memory.element.size()
     offset = round_up(end, scalar_size if scalar_size <= 4 else packed.alignment)
-    straddles = offset % _REGISTER + packed.size > _REGISTER
-    return round_up(offset, _REGISTER) if straddles else offset
+    straddles = offset % REGISTER + packed.size > REGISTER
+    return round_up(offset, REGISTER) if straddles else offset

@@ -8,7 +8,7 @@ from wavec.ir import ops
 from wavec.ir.nodes import Const, Op, Result, Undef, Value, word
 from wavec.ir.ssa import Slot
 from wavec.shading.core.builder import ShaderBuilder
-from wavec.shading.core.types import Array, BitRange, Numeric, Struct, Type
+from wavec.shading.core.types import BOOL, UINT, Array, BitRange, Numeric, Struct, Type
 
 NO_SLOTS: Final[list[Slot]] = []
 
@@ -26,13 +26,16 @@ def undefined(type: Type) -> list[Value]:
 
 def extract_bits(b: ShaderBuilder, unit: Value, bits: BitRange) -> Value:
     spare = unit.type.bits - bits.width
-    if bits.scalar.is_signed:
+    if bits.is_signed:
         return b.binary_bits(ops.ASHR, b.binary_bits(ops.SHL, unit, spare - bits.offset), spare)
-    return b.binary_bits(ops.AND, b.binary_bits(ops.LSHR, unit, bits.offset), (1 << bits.width) - 1)
+    low = b.binary_bits(ops.AND, b.binary_bits(ops.LSHR, unit, bits.offset), (1 << bits.width) - 1)
+    return b.cast(low, UINT, BOOL) if bits.scalar is BOOL else low
 
 
 def insert_bits(b: ShaderBuilder, unit: Value, bits: BitRange, value: Value) -> Value:
     mask = (1 << bits.width) - 1
+    if bits.scalar is BOOL:
+        value = b.cast(value, BOOL, UINT)
     moved = b.binary_bits(ops.SHL, b.binary_bits(ops.AND, value, mask), bits.offset)
     if isinstance(unit, Undef):
         return moved
@@ -245,6 +248,11 @@ class BitFieldPlace(Place):
 
     def store(self, b: ShaderBuilder, values: list[Value]) -> None:
         self.unit.store(b, [insert_bits(b, self.unit.load(b)[0], self.bits, values[0])])
+
+    def cut(self, b: ShaderBuilder, value: Value) -> Value:
+        """What a load gives after `value` is stored."""
+        unit = insert_bits(b, Undef(self.unit.type.scalars()[0].ir), self.bits, value)
+        return extract_bits(b, unit, self.bits)
 
     def slots(self) -> list[Slot]:
         return self.unit.slots()

@@ -39,6 +39,7 @@ class Var:
         self.is_precise = False
         self.is_input = True  # of a parameter
         self.is_output = False
+        self.is_shared = False  # groupshared memory, or a parameter that refers to some
         self.initializer: Expr | None = None  # of a static, or a parameter's default
         self.footprint: Footprint | None = None  # of a static's initializer
         self.traits = HARMLESS  # of an expression that names it
@@ -76,7 +77,7 @@ class Function:
         self.is_precise = False
         self.returns_early = False
         self.refusal: CompileError | None = None  # raised if the entry point can reach it
-        self.written_statics: list[Var] = []  # callees included; set by `reachability`
+        self.written_statics: list[Var] = []  # callees included; set by `reachable_statics`
 
 
 # Expressions

@@ -17,6 +17,8 @@ INHERITED_ORDER: Final = -1
 STRAIGHT: Final = 0
 TRANSPOSED: Final = 1
 
+MAX_SHORT: Final = 4  # components. The IR has no longer vector, so one lies in memory as an array.
+
 
 class Type:
     def __init__(self, name: str, count: int) -> None:
@@ -65,7 +67,7 @@ class Scalar:
         self.type = self.shaped(0, 0)
 
     def shaped(self, rows: int, columns: int) -> Numeric:
-        key = rows * 8 + columns
+        key = columns * 8 + rows
         shape = self._shapes.get(key)
         if shape is None:
             shape = self._shapes[key] = Numeric(self, rows, columns)
@@ -84,7 +86,8 @@ class Numeric(Type):
 
     def __init__(self, scalar: Scalar, rows: int, columns: int) -> None:
         suffix = f"{rows}x{columns}" if rows else str(columns) if columns else ""
-        super().__init__(scalar.name + suffix, max(rows, 1) * max(columns, 1))
+        name = f"vector<{scalar.name}, {columns}>" if columns > MAX_SHORT else scalar.name + suffix
+        super().__init__(name, max(rows, 1) * max(columns, 1))
         self.scalar = scalar
         self.rows = rows
         self.columns = columns
@@ -131,7 +134,7 @@ class Field:
         self.offset = -1  # in bytes, where the source gives one
         self.alignment = 0  # likewise
         self.is_precise = False
-        self.bit_fields: list[BitRange] = []
+        self.bit_fields: list[BitRange] | None = None  # those with a name, in such a word
 
 
 class BitRange:
@@ -139,6 +142,7 @@ class BitRange:
         self.scalar = scalar
         self.offset = offset
         self.width = width
+        self.is_signed = scalar.is_signed
 
 
 class Struct(Type):

@@ -11,7 +11,7 @@ from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.memory import TablePlace, place_of
 from wavec.shading.core.places import Place, SlotPlace, ValuePlace, give_name, undefined
 from wavec.shading.core.tree import Var
-from wavec.shading.core.types import Array, Numeric, Struct, Type
+from wavec.shading.core.types import MAX_SHORT, Array, Numeric, Struct, Type
 
 _MAX_FORGOTTEN: Final = 64  # scalars; past it, marking memory as fresh costs more than it saves
 
@@ -29,6 +29,8 @@ def scalar_names(name: str, type: Type) -> list[str]:
     if isinstance(type, Numeric):
         if type.count == 1:
             return [name]
+        if type.columns > MAX_SHORT:
+            return [f"{name}.{n}" for n in range(type.count)]
         if not type.rows:
             return [f"{name}.{letter}" for letter in "xyzw"[: type.count]]
         return [f"{name}.m{n // type.columns}{n % type.columns}" for n in range(type.count)]

@@ -67,6 +67,11 @@ class HlslParser(TypeParser):
         variable.initializer = self.parse_initializer()
         return variable
 
+    def parse_nested_label(self) -> tree.Statement:
+        case = tree.Case(self.token)
+        self.parse_label([case])
+        return case
+
     def take_pragmas(self) -> list[Declaration]:
         declarations: list[Declaration] = []
         while self.has_directive():
@@ -103,8 +108,8 @@ class HlslParser(TypeParser):
             output.append(self._parse_namespace())
         elif token.text in ("cbuffer", "tbuffer") and place == _IN_NAMESPACE:
             output.append(self._parse_buffer_block(attributes))
-        elif token.text == "interface":
-            raise error_at(token, "interfaces are not supported")
+        elif token.text == "interface":  # a struct of prototypes, since no call is virtual
+            output.append(self._parse_struct(attributes))
         elif token.text in _TECHNIQUES and self.names.lookup(token.text) is None:
             while self.token.kind not in (tk.LEFT_BRACE, tk.END):
                 self.advance()
@@ -150,6 +155,9 @@ class HlslParser(TypeParser):
         defines_type = self._at_type_definition()
         type = self._parse_specifier(qualifiers, attributes, output)
         if defines_type and self._ends_type_definition():
+            is_anonymous = type.name.text.startswith(tree.ANONYMOUS_PREFIX)
+            if place == _IN_STRUCT and is_anonymous and isinstance(output[-1], tree.Struct):
+                output.append(Variable(type.location, "", type, []))
             return
         if self.token.kind == tk.LEFT_BRACE and type.name.scope is not None:
             raise error_at(type.location, "defining a type outside its scope is not supported")
@@ -160,9 +168,10 @@ class HlslParser(TypeParser):
         while True:
             name = self._parse_declarator_name(place)
             if self.token.kind == tk.LEFT_PAREN:
-                if place == _IN_FUNCTION:
-                    raise error_at(name.location, "a function cannot be declared in a function")
-                output.append(self._parse_function(name, type, attributes))
+                function = self._parse_function(name, type, attributes)
+                if place == _IN_FUNCTION and function.body is not None:
+                    self.diagnostics.error(name.location, "a function cannot be defined here")
+                output.append(function)
                 return
             variable = self._parse_variable(place, name, type, attributes)
             if is_effect:
@@ -193,10 +202,8 @@ class HlslParser(TypeParser):
     def _parse_variable(
         self, place: int, name: Name, type: TypeName, attributes: list[Attribute]
     ) -> Variable:
-        if name.arguments is not None:
-            raise error_at(name.location, "specializing a variable template is not supported")
         variable = Variable(name.location, name.text, self.parse_array_of(type), attributes)
-        variable.scope = name.scope
+        variable.scope, variable.specialization = name.scope, name.arguments
         self.names.declare_value(name.text)
         if self.token.kind == tk.LEFT_BRACKET:
             variable.attributes = attributes + self.parse_attributes()

@@ -60,7 +60,7 @@ _TEMPLATES: Final = """
 """
 _OBJECTS: Final = """
     ByteAddressBuffer RWByteAddressBuffer RasterizerOrderedByteAddressBuffer SamplerState
-    SamplerComparisonState sampler string RaytracingAccelerationStructure RayDesc
+    SamplerComparisonState sampler string auto RaytracingAccelerationStructure RayDesc
     BuiltInTriangleIntersectionAttributes EmptyNodeInput EmptyNodeOutput EmptyNodeOutputArray
 """
 _VULKAN: Final = """

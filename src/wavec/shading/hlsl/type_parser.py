@@ -50,7 +50,8 @@ _QUALIFIERS: Final = {
     "payload": tree.OTHER_STAGE,
     **dict.fromkeys(_OTHER_STAGE_WORDS.split(), tree.OTHER_STAGE),
 }
-_TYPE_PREFIXES: Final = frozenset(["unsigned", "typename"])
+_DECLTYPES: Final = ("decltype", "__decltype")
+_TYPE_PREFIXES: Final = frozenset(["unsigned", "typename", *_DECLTYPES])
 STATIC_ASSERTS: Final = frozenset(["_Static_assert", "static_assert"])
 # An identifier that is none of these, and no type or template, just names a value.
 _SPECIAL_WORDS: Final = frozenset([*_QUALIFIERS, *_TYPE_PREFIXES, *STATIC_ASSERTS, "operator"])
@@ -190,12 +191,25 @@ class TypeParser(Parser):
             if symbol is None or not symbol.is_type:
                 self.advance()
                 return Name(token, token.text)
+        elif token.text == "static_cast":
+            return self._parse_static_cast()
         elif not self._type_keyword_at(self.position) and not self._scan_name(self.position)[1]:
             return self.parse_name(False)
         type = self.parse_type()
         if self.token.kind != tk.LEFT_PAREN:
             raise error_at(token, "expected '(' for function-style cast or type construction")
         return tree.Construct(token, type, self.parse_arguments())
+
+    def _parse_static_cast(self) -> Expression:
+        keyword = self.advance()
+        self.expect(tk.LESS, "'<'")
+        self.enter()
+        type = self.parse_abstract_type()
+        self.leave()
+        self.expect_closing_angle()
+        if self.token.kind != tk.LEFT_PAREN:
+            raise self.expected("'('")
+        return tree.Cast(keyword, type, self.parse_enclosed(tk.RIGHT_PAREN, "')'"))
 
     def parse_member_name(self) -> Name:
         token = self.token
@@ -292,6 +306,9 @@ class TypeParser(Parser):
         first = self.token
         if first.text == "unsigned":
             name = self._parse_unsigned()
+        elif first.text in _DECLTYPES and self.peek().kind == tk.LEFT_PAREN:
+            self.advance()
+            name = Name(first, tree.DECLTYPE, None, [self.parse_enclosed(tk.RIGHT_PAREN, "')'")])
         elif first.kind in (tk.IDENTIFIER, tk.SCOPE):
             name = self.parse_name(True)
         else:

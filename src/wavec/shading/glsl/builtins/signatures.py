@@ -1,22 +1,18 @@
-"""The signatures of built-in functions, and matching arguments to them.
+"""Matching arguments to the signatures of built-in functions. `core.signatures` has the notation.
 
-A signature reads `class: parameters -> result`. A parameter is a type's name, after `>` if it is
-an output, or an element and then a shape. The element is a scalar's name, or `T`: the least type
-of the class that all its arguments convert to. These shapes are one throughout a call:
-
-    *  a scalar or a vector      ?  the same, or else a scalar      ^  a vector
-    #  a matrix                  @  a square matrix
-
-A `T` has no shape if it is a scalar, and a digit if it is a vector of that length.
+Here `T` is the least type of the class that all its arguments convert to, and `*` is a scalar or
+a vector.
 """
 
 from __future__ import annotations
 
 from typing import Final
 
+from wavec.shading.core import signatures
 from wavec.shading.core import types as core
+from wavec.shading.core.signatures import Match
 from wavec.shading.core.tree import Expr
-from wavec.shading.core.types import Numeric, Scalar, Type
+from wavec.shading.core.types import Numeric, Scalar
 from wavec.shading.glsl.sema.context import Context
 from wavec.shading.glsl.sema.conversions import IMPOSSIBLE, converts, cost
 from wavec.shading.glsl.type_names import numeric_named
@@ -38,48 +34,18 @@ _CLASSES: Final[dict[str, list[Scalar]]] = {
     "bits": [core.BOOL, *_INTEGERS],
     "any": [core.BOOL, *_INTEGERS, *_FLOATS],
 }
-_SHARED_SHAPES: Final = "*?^#@"
 
 
-class Slot:
-    """A parameter or a result."""
-
+class Signature(signatures.Signature):
     def __init__(self, text: str) -> None:
-        self.is_output = text.startswith(">")
-        text = text.removeprefix(">")
-        self.shape = text[-1] if text[-1] in _SHARED_SHAPES else ""
-        text = text.removesuffix(self.shape)
-        self.is_generic = text[0] == "T"
-        self.fixed = (
-            core.BOOL.vector(int(text[1:] or "1")) if self.is_generic else numeric_named(text)
-        )
-
-    def type(self, scalar: Scalar, shape: Numeric) -> Numeric:
-        return (shape if self.shape else self.fixed).of(
-            scalar if self.is_generic else self.fixed.scalar
-        )
-
-    def admits(self, shape: Numeric) -> bool:
-        if self.shape in ("#", "@"):
-            return shape.rows == shape.columns > 0 if self.shape == "@" else shape.rows > 0
-        return not shape.rows and (self.shape != "^" or shape.count > 1)
+        super().__init__(text, numeric_named)
+        self.candidates = _CLASSES[self.element_class]
 
 
-class Signature:
-    def __init__(self, text: str) -> None:
-        name, _, rest = text.rpartition(":")
-        parameters, _, result = rest.partition("->")
-        self.candidates = _CLASSES[name]
-        self.parameters = [Slot(word) for word in parameters.split()]
-        self.result = Slot(result.strip()) if result.strip() else None
-
-
-class Match:
-    def __init__(self, scalar: Scalar, parameters: list[Numeric], result: Type) -> None:
-        self.scalar = scalar
-        self.parameters = parameters
-        self.result = result
-        self.cost = 0
+def _has_form(shape: Numeric, form: str) -> bool:
+    if form in ("#", "@"):
+        return shape.rows == shape.columns > 0 if form == "@" else shape.rows > 0
+    return not shape.rows and (form != "^" or shape.count > 1)
 
 
 def match(ctx: Context, signature: Signature, args: list[Expr]) -> Match | None:
@@ -93,7 +59,7 @@ def match(ctx: Context, signature: Signature, args: list[Expr]) -> Match | None:
         if not isinstance(given, Numeric):
             return None
         if slot.shape and slot.shape != "?":
-            if not slot.admits(given):
+            if not _has_form(given, slot.shape):
                 return None
             shape = given
         if slot.is_generic and not slot.is_output:
@@ -101,8 +67,7 @@ def match(ctx: Context, signature: Signature, args: list[Expr]) -> Match | None:
     scalar = _least(ctx, signature.candidates, generic)
     if scalar is None:
         return None
-    result = core.VOID if signature.result is None else signature.result.type(scalar, shape)
-    found = Match(scalar, [], result)
+    found = Match(scalar, [], signature.result_type(scalar, shape))
     for position, slot in enumerate(slots):
         type = args[position].type
         is_lone = slot.shape == "?" and type.count == 1

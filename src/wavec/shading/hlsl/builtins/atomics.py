@@ -63,7 +63,9 @@ def on_raw_buffer(
     operand = args[1].type
     signed = isinstance(operand, Numeric) and operand.scalar.is_signed
     if isinstance(args[1], Literal):
-        signed = args[1].number < 0 or (len(args) > 2 and args[2].type.scalars()[0].is_signed)
+        other = args[-1].type  # the original's, if it is asked for
+        is_typed = isinstance(other, Numeric) and not other.scalar.is_literal
+        signed = args[1].number < 0 or (is_typed and other.scalars()[0].is_signed)
     scalar = core.FLOAT32 if "Float" in name else core.INT if signed else core.UINT
     if name.endswith("64"):
         scalar = core.INT64 if signed else core.UINT64

@@ -10,10 +10,11 @@ from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import library, tree
 from wavec.shading.core import types as core
 from wavec.shading.core.operators import ByKind
+from wavec.shading.core.signatures import Match
 from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Numeric, Resource
 from wavec.shading.hlsl.builtins import atomics
-from wavec.shading.hlsl.builtins.signatures import Match, match
+from wavec.shading.hlsl.builtins.signatures import match
 from wavec.shading.hlsl.builtins.table import CONSTANTS, INTRINSICS, UNSUPPORTED, Intrinsic
 from wavec.shading.hlsl.sema import arithmetic
 from wavec.shading.hlsl.sema import conversions as convert

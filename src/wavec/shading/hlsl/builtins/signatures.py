@@ -1,18 +1,15 @@
-"""The signatures of intrinsics, and matching arguments to them.
+"""Matching arguments to the signatures of intrinsics. `core.signatures` has the notation.
 
-A signature reads `class: parameters -> result`. Each type is an element and a shape. The element
-is a scalar's name, or `T`: one type of the class, common to all its arguments. The shape is
-nothing for a scalar, a digit for a vector, `*` for one shape common to all its arguments, `v`
-for the same but a vector, or `m` for the same but a square matrix. `>` marks an output.
+Here `T` and the shared shape are those that the arguments would meet in as operands, and `*` is
+any shape at all.
 """
 
 from __future__ import annotations
 
-from typing import Final
-
 from wavec.shading.core import types as core
+from wavec.shading.core.signatures import Match, Signature
 from wavec.shading.core.tree import Expr
-from wavec.shading.core.types import Numeric, Scalar, Type
+from wavec.shading.core.types import Numeric, Scalar
 from wavec.shading.hlsl.sema.conversions import natural_scalar
 from wavec.shading.hlsl.sema.scalars import (
     WITH_16_BITS,
@@ -20,39 +17,12 @@ from wavec.shading.hlsl.sema.scalars import (
     common_scalar,
     common_shape,
 )
-
-_SHAPES: Final = "*vm1234"
-
-
-class Slot:
-    """A parameter or a result."""
-
-    def __init__(self, text: str) -> None:
-        self.is_output = text.startswith(">")
-        text = text.removeprefix(">")
-        self.shape = text[-1] if text[-1] in _SHAPES else ""
-        self.element = WITH_16_BITS.get(text.removesuffix(self.shape))  # None for `T`
-
-    def type(self, scalar: Scalar, shape: Numeric) -> Numeric:
-        scalar = self.element or scalar
-        if self.shape.isdigit():
-            return scalar.vector(int(self.shape))
-        return shape.of(scalar) if self.shape else scalar.type
+from wavec.shading.hlsl.type_names import NUMERIC_TYPES
 
 
-class Signature:
-    def __init__(self, text: str) -> None:
-        self.element_class, _, rest = text.rpartition(":")
-        parameters, _, result = rest.partition("->")
-        self.parameters = [Slot(word) for word in parameters.split()]
-        self.result = Slot(result.strip()) if result.strip() else None
-
-
-class Match:
-    def __init__(self, scalar: Scalar, parameters: list[Numeric], result: Type) -> None:
-        self.scalar = scalar
-        self.parameters = parameters
-        self.result = result
+def numeric_named(name: str) -> Numeric:
+    scalar, rows, columns = NUMERIC_TYPES[name]
+    return WITH_16_BITS[scalar].shaped(rows, columns)
 
 
 def match(signature: Signature, args: list[Expr]) -> Match | None:
@@ -67,23 +37,25 @@ def match(signature: Signature, args: list[Expr]) -> Match | None:
             return None
         if slot.is_output:
             continue
-        if slot.element is None:
+        if slot.is_generic:
             common = type.scalar if common is None else common_scalar(common, type.scalar)
-        if slot.shape and not slot.shape.isdigit():
+        if slot.shape:
             shape, form = common_shape(shape, type), slot.shape
     scalar = core.FLOAT32 if common is None else _in_class(signature.element_class, common, args)
     if scalar is None or shape is None or not _has_form(shape, form):
         return None
-    if form == "v":
+    if form == "^":
+        if shape.count > core.MAX_SHORT and signature.element_class == "real":
+            return None  # of the geometric functions, only `dot` takes long vectors
         shape = scalar.vector(shape.count)
-    result = core.VOID if signature.result is None else signature.result.type(scalar, shape)
-    return Match(scalar, [slot.type(scalar, shape) for slot in signature.parameters], result)
+    parameters = [slot.type(scalar, shape) for slot in signature.parameters]
+    return Match(scalar, parameters, signature.result_type(scalar, shape))
 
 
 def _has_form(shape: Numeric, form: str) -> bool:
-    if form == "v":
+    if form == "^":
         return shape.rows <= 1 or shape.columns == 1
-    return form != "m" or shape.rows == shape.columns
+    return form != "@" or shape.rows == shape.columns
 
 
 def _in_class(name: str, scalar: Scalar, args: list[Expr]) -> Scalar | None:

@@ -19,9 +19,10 @@ from wavec.shading.core.library import (
 )
 from wavec.shading.core.operators import ByKind, across
 from wavec.shading.core.sampling import Interpolation
+from wavec.shading.core.signatures import Signature
 from wavec.shading.core.tree import Operation
 from wavec.shading.hlsl.builtins import expansions as x
-from wavec.shading.hlsl.builtins.signatures import Signature
+from wavec.shading.hlsl.builtins.signatures import numeric_named
 
 
 class Intrinsic:
@@ -35,7 +36,7 @@ class Intrinsic:
 
     def signature(self) -> Signature:
         if self._signature is None:
-            self._signature = Signature(self._text)
+            self._signature = Signature(self._text, numeric_named)
         return self._signature
 
 
@@ -84,15 +85,15 @@ _add("bool* -> bool", {"all": Whole(lib.all_true), "any": Whole(lib.any_true)})
 _add("bool* bool* -> bool*", {"and": ops.AND, "or": ops.OR})
 
 # Vectors.
-_add("number: Tv Tv -> T", {"dot": Whole(lib.dot)})
-_add("real: Tv -> T", {"length": VectorFormula(formulas.length)})
-_add("real: Tv Tv -> T", {"distance": VectorFormula(formulas.distance)})
-_add("real: Tv -> Tv", {"normalize": VectorFormula(formulas.normalize)})
-_add("real: Tv Tv -> Tv", {"reflect": VectorFormula(formulas.reflect)})
-_add("real: Tv Tv T -> Tv", {"refract": VectorFormula(formulas.refract)})
-_add("real: Tv Tv Tv -> Tv", {"faceforward": VectorFormula(formulas.face_forward)})
+_add("number: T^ T^ -> T", {"dot": Whole(lib.dot)})
+_add("real: T^ -> T", {"length": VectorFormula(formulas.length)})
+_add("real: T^ T^ -> T", {"distance": VectorFormula(formulas.distance)})
+_add("real: T^ -> T^", {"normalize": VectorFormula(formulas.normalize)})
+_add("real: T^ T^ -> T^", {"reflect": VectorFormula(formulas.reflect)})
+_add("real: T^ T^ T -> T^", {"refract": VectorFormula(formulas.refract)})
+_add("real: T^ T^ T^ -> T^", {"faceforward": VectorFormula(formulas.face_forward)})
 _add("real: T3 T3 -> T3", {"cross": VectorFormula(formulas.cross)})
-_add("real: Tm -> T", {"determinant": VectorFormula(formulas.determinant)})
+_add("real: T@ -> T", {"determinant": VectorFormula(formulas.determinant)})
 _add("real: T T T -> T4", {"lit": Whole(x.lit)})
 _add("number: T4 T4 -> T4", {"dst": Whole(x.distance_vector)})
 
@@ -112,7 +113,7 @@ _add("uint* uint* -> double*", {"asdouble": ops.MAKE_DOUBLE})
 _add("uint* -> float*", {"f16tof32": ops.UNPACK_HALF})
 _add("float* -> uint*", {"f32tof16": ops.PACK_HALF})
 _add("float4 -> int4", {"D3DCOLORtoUBYTE4": Whole(x.color_to_bytes)})
-_add("uintv uintv -> uintv", {"AddUint64": Whole(x.add_with_carry)})
+_add("uint^ uint^ -> uint^", {"AddUint64": Whole(x.add_with_carry)})
 _add("uint uint2 uint4 -> uint4", {"msad4": Whole(x.masked_differences)})
 _add("half2 half2 float -> float", {"dot2add": Whole(x.dot_two_and_add)})
 _add("uint uint uint -> uint", {"dot4add_u8packed": x.PackedDot(False)})
@@ -199,7 +200,8 @@ CONSTANTS: Final = {
 
 # Intrinsics of HLSL that are refused by name.
 _UNSUPPORTED: Final = """
-    abort GetAttributeAtVertex GetRenderTargetSampleCount GetRenderTargetSamplePosition static_cast
+    abort GetAttributeAtVertex GetRenderTargetSampleCount GetRenderTargetSamplePosition
+    GetGroupWaveIndex GetGroupWaveCount DebugBreak
     SetMeshOutputCounts DispatchMesh TraceRay ReportHit CallShader IgnoreHit AcceptHitAndEndSearch
     DispatchRaysIndex DispatchRaysDimensions WorldRayOrigin WorldRayDirection ObjectRayOrigin
     ObjectRayDirection RayTMin RayTCurrent RayFlags HitKind PrimitiveIndex InstanceID InstanceIndex

@@ -124,6 +124,8 @@ def describe(ctx: Analyzer, entry: Routine) -> None:
             raise error_at(
                 param.location, "a 'uniform' parameter of an entry point is not supported"
             )
+        if param.is_shared:
+            raise error_at(param.location, "an entry point cannot have a groupshared parameter")
 
 
 def _group_size(ctx: Analyzer, entry: Routine) -> list[Value]:
@@ -167,15 +169,15 @@ def lower(ctx: Analyzer, entry: Routine) -> Module:
     inputs, outputs = Varyings(ctx, False), Varyings(ctx, True)
     result: Place | None = None
     if entry.result is not core.VOID:
-        qualifiers = declaration.result.qualifiers
-        note = Annotation(entry.location, declaration.semantic, qualifiers, entry.attributes)
+        qualifiers, order = declaration.result.qualifiers, entry.orders[-1]
+        note = Annotation(entry.location, declaration.semantic, qualifiers, entry.attributes, order)
         result = outputs.place(entry.result, note)
     ends: list[tuple[Place | None, Place | None]] = []
     for index, param in enumerate(entry.params):
-        source = declaration.parameters[index]
+        source, order = declaration.parameters[index], entry.orders[index]
         ends.append((
-            inputs.place(param.type, _annotation(source)) if param.is_input else None,
-            outputs.place(param.type, _annotation(source)) if param.is_output else None,
+            inputs.place(param.type, _annotation(source, order)) if param.is_input else None,
+            outputs.place(param.type, _annotation(source, order)) if param.is_output else None,
         ))  # fmt: skip
     inputs.finish(entry.location)
     outputs.finish(entry.location)
@@ -202,8 +204,9 @@ def lower(ctx: Analyzer, entry: Routine) -> Module:
     return b.module
 
 
-def _annotation(source: syntax.Variable) -> Annotation:
-    return Annotation(source.location, source.semantic, source.type.qualifiers, source.attributes)
+def _annotation(source: syntax.Variable, order: int) -> Annotation:
+    qualifiers = source.type.qualifiers
+    return Annotation(source.location, source.semantic, qualifiers, source.attributes, order)
 
 
 def _bind(ctx: Analyzer) -> None:

@@ -96,9 +96,14 @@ class Resources:
             registers = [] if source.register is None else [source.register]
             self.requests.append(self._request(block.variable, source.attributes, registers))
 
-    def close_blocks(self) -> None:
+    def finish(self) -> None:
+        """Settle what later declarations could still have changed."""
         if self._globals is not None:
             self._lay_out(self._globals)
+        # A descriptor is as coherent as the variable that it ends up in, which may be any.
+        for variable, type in self.ctx.builder.resources.values():
+            if variable.traits & module.HEAP and type in self.ctx.coherent_types:
+                variable.traits |= module.COHERENT
 
     def _add_member(self, this: _Global) -> None:
         source, var = this.source, this.var
@@ -128,7 +133,7 @@ class Resources:
         field.order, field.offset = self.ctx.order(this.qualifiers), source.pack_offset
         for register in source.registers:
             if register.letter == "c" and not self._open:
-                field.offset = 16 * register.number
+                field.offset = packing.REGISTER * register.number
         if self.ctx.options.for_vulkan and field.offset < 0:
             field.offset = integer_attribute(self.ctx, source.attributes, "vk::offset")
         block.struct.add(field)
@@ -137,6 +142,8 @@ class Resources:
     def _lay_out(self, block: _Block) -> None:
         variable, struct = block.variable, block.struct
         rule = block_rule(self.ctx, variable.space)
+        if not self.ctx.options.for_vulkan:
+            _separate_precisions(struct)
         if any(m.source.pack_offset >= 0 or m.source.registers for m in block.members):
             _place_after_explicit(struct, rule)
         content = variable.content = packing.pack(struct, rule).memory
@@ -299,6 +306,18 @@ def _glsl_format(spelling: str) -> str:
     """dxc writes `rgba8snorm` for GLSL's `rgba8_snorm`."""
     special = {"r11g11b10f": "r11f_g11f_b10f", "rgb10a2": "rgb10_a2", "rgb10a2ui": "rgb10_a2ui"}
     return special.get(spelling, spelling.replace("snorm", "_snorm"))
+
+
+def _separate_precisions(block: Struct) -> None:
+    """For Direct3D, a block's members of minimum precision share no register with the others."""
+    is_low = False
+    for field in block.fields:
+        type = field.type
+        if isinstance(type, Array) or not type.count or is_resource(type):
+            continue  # an array starts a register, and DXC ignores what it holds
+        was_low, is_low = is_low, type.scalars()[-1].min_precision
+        if is_low != was_low and field.offset < 0:
+            field.alignment = packing.REGISTER
 
 
 def _place_after_explicit(struct: Struct, rule: packing.Rule) -> None:

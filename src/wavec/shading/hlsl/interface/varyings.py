@@ -38,14 +38,19 @@ class Annotation:
     """What a declaration says of its varyings. An outer semantic numbers all that is inside it."""
 
     def __init__(
-        self, location: Location, semantic: str, qualifiers: int, attributes: list[syntax.Attribute]
+        self,
+        location: Location,
+        semantic: str,
+        qualifiers: int,
+        attributes: list[syntax.Attribute],
+        order: int,
     ) -> None:
         self.location = location
         self.spelling = semantic
         self.semantic, self.index = split_semantic(semantic)
         self.qualifiers = qualifiers
         self.attributes = attributes
-        self.order = core.INHERITED_ORDER
+        self.order = order
         self.numbered_by = self  # or the outer one
 
 
@@ -73,18 +78,30 @@ class _IsHelper(Place):
         raise error_at(b.location, f"'{_HELPER}' is an input")
 
 
-class _Adjusted(Place):
-    """One of dxc's flags changes a system value, to make Vulkan's mean what Direct3D's does."""
+# dxc has flags that make some of Vulkan's system values mean what Direct3D's do.
 
-    def __init__(self, whole: Place, base: Place | None = None) -> None:
-        self.type = whole.type
-        self.whole = whole
+
+class _FromZero(Place):
+    """The index of a vertex or an instance, less the first of the draw."""
+
+    def __init__(self, index: Place, base: Place) -> None:
+        self.type = index.type
+        self.index = index
         self.base = base
 
     def load(self, b: ShaderBuilder) -> list[Value]:
+        return [b.binary(ops.SUB, self.index.load(b)[0], self.base.load(b)[0])]
+
+
+class _Direct3DPosition(Place):
+    """As an input its w is inverted, and as an output its y is negated."""
+
+    def __init__(self, whole: Place) -> None:
+        self.type = whole.type
+        self.whole = whole
+
+    def load(self, b: ShaderBuilder) -> list[Value]:
         values = self.whole.load(b)
-        if self.base is not None:  # an index, which starts from 0
-            return [b.binary(ops.SUB, values[0], self.base.load(b)[0])]
         return [*values[:3], b.binary(ops.FDIV, b.real(values[3], 1.0), values[3])]
 
     def store(self, b: ShaderBuilder, values: list[Value]) -> None:
@@ -118,15 +135,17 @@ class Varyings:
         if source is None:  # a base class
             return self.place(field.type, outer)
         qualifiers = source.type.qualifiers | outer.qualifiers
-        note = Annotation(source.location, source.semantic, qualifiers, source.attributes)
-        note.order = field.order
+        note = Annotation(
+            source.location, source.semantic, qualifiers, source.attributes, field.order
+        )
         if outer.numbered_by.semantic:
             note.numbered_by = outer.numbered_by
         return self.place(field.type, note)
 
     def _leaf(self, type: Type, note: Annotation) -> Place:
-        ctx, numbering = self.ctx, note.numbered_by
-        order = ctx.order(note.qualifiers) if note.order == core.INHERITED_ORDER else note.order
+        ctx, numbering, leaf = self.ctx, note.numbered_by, core.innermost(type)
+        if not isinstance(leaf, Numeric) or leaf.columns > core.MAX_SHORT:
+            raise error_at(note.location, f"'{type}' cannot be an input or an output")
         if ctx.options.for_vulkan and string_attribute(note.attributes, "vk::builtin") == _HELPER:
             return _Converted(_IsHelper(core.BOOL.type), type)
         varying = Varying(self._builtin(note))
@@ -137,7 +156,7 @@ class Varyings:
             varying.qualifiers |= module.INVARIANT
         is_first = numbering.index == split_semantic(numbering.spelling)[1]
         spelling = numbering.spelling if is_first else f"{numbering.semantic}{numbering.index}"
-        rows = _row_count(type, order == core.TRANSPOSED and not ctx.options.for_vulkan)
+        rows = _row_count(type, note.order == core.TRANSPOSED and not ctx.options.for_vulkan)
         self._claim(note, 1 if varying.builtin and ctx.options.for_vulkan else rows)
         if varying.builtin.endswith("_distance"):
             return self._distance(type, note, spelling, varying)
@@ -152,7 +171,7 @@ class Varyings:
         self._locate(type, note, varying)
         stored = _with_scalar(type, core.UINT) if scalar is core.BOOL else type
         variable = self._variable(spelling, stored, note.location, varying)
-        _set_order(variable.content, order)
+        _set_order(variable.content, note.order)
         place = place_of(variable, stored)
         return place if stored is type else _Converted(place, type)
 
@@ -220,12 +239,12 @@ class Varyings:
             if (builtin == "position" and vulkan.invert_y) or (
                 builtin == "frag_coord" and vulkan.use_dx_position_w
             ):
-                place = _Adjusted(place)
+                place = _Direct3DPosition(place)
             elif (builtin == "vertex_index" and vulkan.nonzero_base_vertex) or (
                 builtin == "instance_index" and vulkan.nonzero_base_instance
             ):
                 base = "base_" + builtin.removesuffix("_index")
-                place = _Adjusted(place, self._builtin_place(base, note.location, Varying(base)))
+                place = _FromZero(place, self._builtin_place(base, note.location, Varying(base)))
         return place if type is stored else _Converted(place, type)
 
     def _distance(self, type: Type, note: Annotation, name: str, varying: Varying) -> Place:

@@ -24,6 +24,7 @@ from wavec.shading.hlsl.sema.symbols import (
     Heap,
     Known,
     Namespace,
+    Overloads,
     Qualified,
     Record,
     Routine,
@@ -53,7 +54,7 @@ class Analyzer(Context):
         for routine in self.routines:  # those called before their template had a body
             if routine.is_called:
                 self.analyse_body(routine)
-        self.resources.close_blocks()
+        self.resources.finish()
 
     def expression(self, node: syntax.Expression) -> Expr:
         self.nesting += 1
@@ -108,7 +109,7 @@ class Analyzer(Context):
         elif isinstance(declaration, syntax.Using):
             self._using(declaration)
         elif isinstance(declaration, syntax.PackMatrix):
-            self.default_order = core.STRAIGHT if declaration.row_major else core.TRANSPOSED
+            self.pragma_order = syntax.ROW_MAJOR if declaration.row_major else syntax.COLUMN_MAJOR
         elif isinstance(declaration, syntax.StaticAssert):
             self._assert(declaration)
 
@@ -118,7 +119,7 @@ class Analyzer(Context):
             raise error_at(source.location, message.removesuffix(": "))
 
     def _global(self, source: syntax.Variable) -> None:
-        refuse_inline_spirv(source.attributes)
+        refuse_inline_spirv(self, source.attributes)
         if source.scope is not None:
             variables.define_static_member(self, source, source.scope)
             return
@@ -145,6 +146,9 @@ class Analyzer(Context):
 
     def _typedef(self, source: syntax.Typedef) -> None:
         alias = lookup.resolve_type(self, source.type).keeping(lookup.TYPE_QUALIFIERS)
+        leaf = core.innermost(alias.type)
+        if isinstance(leaf, core.Numeric) and leaf.rows and not alias.qualifiers & lookup.ORDERS:
+            alias.qualifiers |= self.pragma_order
         earlier = self.at.scope.names.get(source.name)
         if not isinstance(earlier, Qualified) or earlier.type is not alias.type:
             lookup.define(self, source.location, source.name, alias)
@@ -173,7 +177,11 @@ class Analyzer(Context):
             raise error_at(
                 target.location, f"use of undeclared identifier '{lookup.spelled(target)}'"
             )
-        self.at.scope.names[target.text] = symbol
+        names = self.at.scope.names
+        if isinstance(symbol, Overloads):  # a copy, since this scope may add to it
+            earlier = names.get(target.text)
+            symbol = symbol.with_those_of(earlier if isinstance(earlier, Overloads) else symbol)
+        names[target.text] = symbol
 
     def _template(self, source: syntax.Template, owner: Record | None) -> None:
         inner = source.declaration
@@ -182,6 +190,8 @@ class Analyzer(Context):
             outer = None if home is None or not source.parameters else self.at.scope.find(home.text)
             if isinstance(outer, Template):
                 outer.outside_members.append(source)
+            elif not source.parameters and not functions.specializes_template(self, inner):
+                functions.declare_function(self, inner, owner, specializes=True)
             else:
                 functions.declare_function_template(self, source, inner, owner)
             return
@@ -191,11 +201,13 @@ class Analyzer(Context):
             message = "defining this member of a template outside it is not supported"
             raise error_at(source.location, message)
         earlier = self.at.scope.names.get(source.name)
+        if source.specialization() is not None:
+            if not isinstance(earlier, Template):
+                raise error_at(source.location, f"no template '{source.name}' to specialize")
+            earlier.specializations.append(source)
+            return
         if isinstance(inner, syntax.Struct) and isinstance(earlier, Template):
             first = earlier.source.declaration
-            if inner.specialization is not None:
-                earlier.specializations.append(source)
-                return
             if isinstance(first, syntax.Struct) and (
                 first.members is None or inner.members is None
             ):

@@ -65,7 +65,9 @@ def binary(ctx: Context, location: Location, operator: str, left: Expr, right: E
         scalar = natural_scalar(_promoted(scalar), [left, right])
     type = shape.of(scalar)
     left, right = _operand(ctx, left, type), _operand(ctx, right, type)
-    return operators.binary(location, operator, type, left, right)
+    result = operators.binary(location, operator, type, left, right)
+    is_of_one_enum = a is b and a.scalar.underlying is not None and not compares
+    return reshape(result, a) if is_of_one_enum else result  # so that flags combine, as in DXC
 
 
 def _shift(
@@ -73,10 +75,10 @@ def _shift(
 ) -> Expr:
     """The result has the left operand's type, and only the low bits of the count matter."""
     scalar = _promoted(numeric_type(left, "an operand").scalar)
-    if scalar.is_literal:  # it is as wide as the count, if that has a type
-        count = _promoted(numeric_type(right, "an operand").scalar)
+    if scalar.is_literal:
         scalar = natural_scalar(scalar, [left])
-        scalar = count if count.rank > scalar.rank else scalar
+        if scalar is core.INT and numeric_type(right, "an operand").scalar is core.UINT:
+            scalar = core.UINT
     type = shape.of(scalar)
     right = _operand(ctx, right, type)
     mask = splat(scalar.type, location, scalar.ir.bits - 1)

@@ -45,7 +45,7 @@ def string_attribute(attributes: list[syntax.Attribute], name: str) -> str:
     return text.value
 
 
-def refuse_inline_spirv(attributes: list[syntax.Attribute]) -> None:
-    for attribute in attributes:
+def refuse_inline_spirv(ctx: Context, attributes: list[syntax.Attribute]) -> None:
+    for attribute in attributes if ctx.options.for_vulkan else []:
         if attribute.name.startswith(("vk::ext_", "vk::shader_record")):
             raise unsupported_at(attribute.location, f"the attribute '{attribute.name}'")

@@ -19,11 +19,11 @@ from wavec.shading.hlsl.sema.conversions import (
     why_not_assignable,
 )
 from wavec.shading.hlsl.sema.functions import try_instance
-from wavec.shading.hlsl.sema.symbols import Overloads, Record, Routine
+from wavec.shading.hlsl.sema.symbols import AUTO, Overloads, Record, Routine, Symbol, joined
 from wavec.support.diagnostics import NOTE, CompileError, Diagnostic, error_at
 from wavec.support.source import Location
 
-_TIE_BREAKS: Final = 64  # steps of preference between overloads whose conversions cost the same
+_TIE_BREAKS: Final = 256  # steps of preference between overloads whose conversions cost the same
 
 
 class Choice:
@@ -73,6 +73,8 @@ def _conversion_cost(ctx: Context, routine: Routine, args: list[Expr]) -> int:
                 return IMPOSSIBLE
             continue
         given = args[position].type
+        if param.is_shared and not (given is param.type and _is_shared(args[position])):
+            return IMPOSSIBLE
         inward = legacy_cost(ctx, given, param.type) if param.is_input else 0
         outward = 0
         if param.is_output:
@@ -85,16 +87,25 @@ def _conversion_cost(ctx: Context, routine: Routine, args: list[Expr]) -> int:
     return total
 
 
+def _is_shared(arg: Expr) -> bool:
+    root = tree.root_of(arg)
+    return isinstance(root, tree.VarRef) and root.var.is_shared
+
+
 def _tie_breaker(routine: Routine, receiver: Expr | None) -> int:
-    """A plain function beats a template, and one with more structure beats a bare `T`."""
-    penalty = 0
+    """A plain function beats a template, and one with more structure beats a bare `T`.
+
+    Failing that, the one that takes groupshared memory wins, or is as const as its object.
+    """
+    penalty = 0 if any(param.is_shared for param in routine.params) else 1
     if receiver is not None and routine.declaration.is_const != bool(why_not_assignable(receiver)):
-        penalty = 1
+        penalty += 1
     if routine.template is not None:
         names = [parameter.name for parameter in routine.template.source.parameters]
         types = [parameter.type for parameter in routine.declaration.parameters]
-        penalty += 2 + 2 * sum([t.name.text in names and not t.dimensions for t in types[:30]])
-    return penalty
+        bare = sum([type.name.text in names and not type.dimensions for type in types])
+        penalty += 3 * (1 + 4 * bare + len(names))
+    return min(penalty, _TIE_BREAKS - 1)
 
 
 def no_match(location: Location, name: str, args: list[Expr], overloads: Overloads) -> CompileError:
@@ -130,6 +141,8 @@ def call(
         if this is None:
             raise error_at(location, f"the method '{routine.name}' needs an object")
     ctx.analyse_body(routine)
+    if routine.result is AUTO:
+        raise error_at(location, f"'{routine.name}' is called before its result's type is known")
     if routine.template is not None and not routine.is_called:
         ctx.routines.append(routine)
     routine.is_called = True
@@ -144,6 +157,18 @@ def _output_argument(arg: Expr, type: Type) -> Expr:
     if isinstance(type, Record):
         return upcast(arg, type) or arg
     return arg
+
+
+def beside_arguments(found: Symbol | None, name: str, args: list[Expr]) -> Symbol | None:
+    """Argument-dependent lookup: add the functions in the namespaces of the arguments' structs."""
+    for arg in args:
+        home = arg.type.scope.parent if isinstance(arg.type, Record) else None
+        symbol = None if home is None else home.find(name)
+        if isinstance(symbol, Overloads) and symbol is not found and not symbol.has_methods():
+            if isinstance(found, Overloads) and found.has_methods():
+                break
+            found = joined(found, symbol)
+    return found
 
 
 def call_overloads(
@@ -166,7 +191,7 @@ def overloaded_operator(
         choice = choose(ctx, method, name, operands[0], operands[1:])
         if choice.routine is not None:
             return call(ctx, location, choice, operands[0], operands[1:])
-    free = ctx.at.scope.find(name.text)
+    free = beside_arguments(ctx.at.scope.find(name.text), name.text, operands)
     if isinstance(free, Overloads):
         choice = choose(ctx, free, name, None, operands)
         if choice.routine is not None and choice.routine.owner is None:

@@ -53,10 +53,11 @@ class Context:
         self.at = Position(self.globals, tree.Footprint(), None)
         self.nesting = 0
         self.template_uses = 0
-        self.default_order = STRAIGHT if options.row_major else TRANSPOSED
+        self.pragma_order = 0  # the qualifier of the last `#pragma pack_matrix`
         self.statics: list[tree.Var] = []
         self.routines: list[Routine] = []
         self.resource_types: dict[tuple[str, Type], Resource] = {}
+        self.coherent_types: set[Type] = set()  # of resources declared `globallycoherent`
         self._folder = ExpressionLowering(ShaderBuilder(self.builder.module))
 
     def expression(self, node: syntax.Expression) -> Expr:
@@ -110,6 +111,6 @@ class Context:
 
     def order(self, qualifiers: int) -> int:
         """How a matrix declared with these qualifiers is stored."""
-        if qualifiers & syntax.ROW_MAJOR:
-            return STRAIGHT
-        return TRANSPOSED if qualifiers & syntax.COLUMN_MAJOR else self.default_order
+        given = qualifiers & (syntax.ROW_MAJOR | syntax.COLUMN_MAJOR) or self.pragma_order
+        is_row_major = bool(given & syntax.ROW_MAJOR) if given else self.options.row_major
+        return STRAIGHT if is_row_major else TRANSPOSED

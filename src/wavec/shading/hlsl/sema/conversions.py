@@ -15,22 +15,25 @@ from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Array, Numeric, Resource, Scalar, Struct, Type
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.scalars import Literal, arithmetic_scalar
-from wavec.shading.hlsl.sema.symbols import Heap, Record
+from wavec.shading.hlsl.sema.symbols import AUTO, Heap, Record
 from wavec.support.diagnostics import error_at
 from wavec.support.source import Location
 
 RESOURCE_HEAP: Final = Type("resource descriptor", 0)
 SAMPLER_HEAP: Final = Type("sampler descriptor", 0)
 
-# Costs, each worse than any likely sum of those before it.
+# Costs, in DXC's order, each worse than any likely sum of those before it. What is less than
+# _RESHAPES only settles calls that DXC finds ambiguous.
 IMPOSSIBLE: Final = -1
-_WIDENS: Final = 4
-_CHANGES_SIGN: Final = 1 << 8
-_CHANGES_KIND: Final = 1 << 11
-_NARROWS: Final = 1 << 14
-_RESHAPES: Final = 1 << 17
-_SPLATS: Final = 1 << 20
-_TRUNCATES: Final = 1 << 24
+_LAST_RESORT: Final = 1 << 6  # more than the ranks of two scalars of one kind can differ
+_RESHAPES: Final = 1 << 11
+_SPLATS: Final = 1 << 15
+_WIDENS: Final = 1 << 19
+_GAINS_SIGN: Final = 1 << 23
+_LOSES_SIGN: Final = 1 << 27
+_NARROWS: Final = 1 << 31  # also from a float to an integer, and to a bool
+_CHANGES_KIND: Final = 1 << 35  # from an integer to a float, and from a bool
+_TRUNCATES: Final = 1 << 39
 
 
 def cost(source: Type, target: Type) -> int:
@@ -95,17 +98,27 @@ def _scalar_cost(source: Scalar, target: Scalar) -> int:
         return IMPOSSIBLE
     if source.underlying is not None:
         return 1 + _scalar_cost(source.underlying, target)
-    if source.is_literal:
-        natural = core.FLOAT32 if source.is_float else core.INT
-        return 0 if target is natural else 1 + _scalar_cost(natural, target) % _NARROWS
-    distance = abs(target.rank - source.rank)
+    natural = core.FLOAT32 if target.is_float else core.INT
+    oddness = abs(target.rank - natural.rank)
     if target is core.BOOL or (source.is_float and not target.is_float):
-        return _NARROWS + _CHANGES_KIND + abs(target.rank - core.INT.rank)
+        return _NARROWS + oddness
     if source is core.BOOL or source.is_float != target.is_float:
-        natural = core.FLOAT32 if target.is_float else core.INT
-        return _CHANGES_KIND + _CHANGES_SIGN * target.is_float + abs(target.rank - natural.rank)
-    sign = 0 if source.kind == target.kind else _CHANGES_SIGN
-    return sign + distance + (_NARROWS if target.rank < source.rank - bool(sign) else _WIDENS)
+        return _CHANGES_KIND + oddness + (_LAST_RESORT if target.is_float else 0)
+    if source.is_literal:
+        return oddness + (_NARROWS + _LAST_RESORT if target.min_precision else 0)
+    return abs(target.rank - source.rank) + _resizing_cost(source, target)
+
+
+def _resizing_cost(source: Scalar, target: Scalar) -> int:
+    """Between two integers or two floats. DXC goes by way of the wider, unsigned if either is."""
+    if source.kind == target.kind:
+        return _WIDENS if target.rank > source.rank else _NARROWS
+    growth = target.rank // 2 - source.rank // 2  # the two signs of one width are adjacent
+    if growth < 0:
+        return _NARROWS + (_LOSES_SIGN if source.is_signed else 0)
+    if source.is_signed:
+        return _WIDENS if growth else _LOSES_SIGN
+    return _GAINS_SIGN + (_WIDENS if growth else 0)
 
 
 def is_block(type: Resource) -> bool:
@@ -121,7 +134,7 @@ def block_contents(expr: Expr) -> Expr:
 
 
 def _base_path(derived: Record, base: Record) -> list[int]:
-    for index in range(derived.base_count):
+    for index in derived.bases:
         parent = derived.fields[index].type
         assert isinstance(parent, Record)
         rest = _base_path(parent, base)
@@ -362,9 +375,13 @@ def _typed_resources(ctx: Context, type: Type, parts: list[Expr]) -> list[Expr]:
 
 def initializer(ctx: Context, node: syntax.Expression, type: Type) -> Expr:
     if isinstance(node, syntax.InitializerList):
+        if type is AUTO:
+            raise error_at(node.location, "'auto' cannot take its type from a list")
         return compose(ctx, node.location, type, _list_items(ctx, node))
     expr = ctx.expression(node)
     source = expr.type
+    if type is AUTO:
+        return concrete(expr)
     if isinstance(type, Array) and not type.length and isinstance(source, Array):
         type = type.element.array(source.length)
     return implicit(ctx, expr, type)

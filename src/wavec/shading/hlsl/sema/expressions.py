@@ -17,7 +17,7 @@ from wavec.shading.hlsl.sema import arithmetic, calls, lookup, members
 from wavec.shading.hlsl.sema import conversions as convert
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.scalars import LITERAL_FLOAT, LITERAL_INT, Literal
-from wavec.shading.hlsl.sema.symbols import DataMember, Heap, Overloads, Record, Text
+from wavec.shading.hlsl.sema.symbols import DataMember, Heap, Overloads, Record, Symbol, Text
 from wavec.shading.options import HLSL_202X
 from wavec.support.diagnostics import error_at, unsupported_at
 from wavec.support.source import Location
@@ -87,8 +87,12 @@ def _as_value(expr: Expr, type: core.Type) -> Expr:
 
 def _integer(ctx: Context, node: syntax.IntegerLiteral) -> Expr:
     value, suffix = node.value, node.suffix
-    if not suffix and ctx.options.hlsl_version < HLSL_202X and value < 1 << 63:
+    is_legacy = ctx.options.hlsl_version < HLSL_202X
+    if not suffix and is_legacy and value < 1 << 63:
         return Literal(LITERAL_INT.type, node.location, value)
+    # Before HLSL 202x a `long` is an `int`, and one that is not decimal is unsigned.
+    if is_legacy and "l" in suffix and "ll" not in suffix and value <= core.UINT.ir.mask:
+        suffix = "u" if "u" in suffix or node.base != 10 else ""
     for scalar in (core.INT, core.UINT, core.INT64):
         if scalar.is_signed:
             allowed = "u" not in suffix and value < scalar.ir.sign_bit
@@ -278,14 +282,14 @@ def _call(ctx: Context, node: syntax.Call) -> Expr:
 
 
 def _function_call(
-    ctx: Context, name: syntax.Name, declared: Overloads | None, args: list[Expr]
+    ctx: Context, name: syntax.Name, declared: Symbol | None, args: list[Expr]
 ) -> Expr:
     location = name.location
     is_global = name.scope is None or not name.scope.text
     is_intrinsic = is_global and intrinsics.exists(name.text)
-    if declared is None and name.scope is None:
-        declared = _beside_arguments(name.text, args)
-    if declared is not None:
+    if name.scope is None:
+        declared = calls.beside_arguments(declared, name.text, args)
+    if isinstance(declared, Overloads):
         receiver = _receiver(ctx, location)
         choice = calls.choose(ctx, declared, name, receiver, args)
         routine = choice.routine
@@ -303,16 +307,6 @@ def _function_call(
     if lookup.is_vulkan_name(ctx, name):
         raise unsupported_at(location, f"the function 'vk::{name.text}'")
     raise error_at(location, f"use of undeclared identifier '{lookup.spelled(name)}'")
-
-
-def _beside_arguments(name: str, args: list[Expr]) -> Overloads | None:
-    """Argument-dependent lookup: functions in the namespace of an argument's struct."""
-    for arg in args:
-        home = arg.type.scope.parent if isinstance(arg.type, Record) else None
-        symbol = None if home is None else home.find(name)
-        if isinstance(symbol, Overloads):
-            return symbol
-    return None
 
 
 def _method_call(ctx: Context, callee: syntax.Member, node: syntax.Call) -> Expr:

@@ -26,9 +26,10 @@ from wavec.support.source import Location
 
 def signature(ctx: Context, declaration: syntax.Function, owner: Record | None) -> Routine:
     """A function with its types resolved in the current scope, and no body yet."""
-    refuse_inline_spirv(declaration.attributes)
+    refuse_inline_spirv(ctx, declaration.attributes)
     result = lookup.resolve_type(ctx, declaration.result)
     params: list[tree.Var] = []
+    orders: list[int] = []
     for parameter in declaration.parameters:
         if parameter.type.qualifiers & syntax.OTHER_STAGE:
             raise unsupported_at(parameter.location, "a parameter of a geometry or mesh shader")
@@ -42,8 +43,15 @@ def signature(ctx: Context, declaration: syntax.Function, owner: Record | None) 
         param.is_input = bool(declared.qualifiers & syntax.IN) or not param.is_output
         param.is_const = bool(declared.qualifiers & syntax.CONST) and not param.is_output
         param.is_precise = bool(declared.qualifiers & syntax.PRECISE)
+        if declared.qualifiers & syntax.GROUPSHARED:
+            if declared.qualifiers & (syntax.IN | syntax.OUT) or parameter.initializer is not None:
+                message = "a groupshared parameter has no direction and no default"
+                raise error_at(parameter.location, message)
+            param.is_shared, param.traits = True, 0
         params.append(param)
+        orders.append(ctx.order(declared.qualifiers))
     routine = Routine(declaration, result.type, params, ctx.at.scope, owner)
+    routine.orders = [*orders, ctx.order(result.qualifiers)]
     routine.is_precise = bool(result.qualifiers & syntax.PRECISE)
     if owner is not None and not result.qualifiers & syntax.STATIC:
         routine.receiver = tree.Var("this", owner, declaration.location)
@@ -79,13 +87,17 @@ def _same_parameters(a: Routine, b: Routine) -> bool:
         return False
     if len(a.params) != len(b.params) or a.declaration.is_const != b.declaration.is_const:
         return False
-    return all(
-        param.type is b.params[n].type and param.is_output == b.params[n].is_output
-        for n, param in enumerate(a.params)
-    )
+    return all(_same_parameter(param, b.params[n]) for n, param in enumerate(a.params))
 
 
-def declare_function(ctx: Context, declaration: syntax.Function, owner: Record | None) -> None:
+def _same_parameter(a: tree.Var, b: tree.Var) -> bool:
+    return a.type is b.type and a.is_output == b.is_output and a.is_shared == b.is_shared
+
+
+def declare_function(
+    ctx: Context, declaration: syntax.Function, owner: Record | None, specializes: bool = False
+) -> None:
+    """One that `specializes` replaces the body of a method in an instance of a template."""
     outer = ctx.at.scope
     if declaration.scope is not None:
         named = lookup.find(ctx, declaration.scope)
@@ -99,8 +111,8 @@ def declare_function(ctx: Context, declaration: syntax.Function, owner: Record |
     finally:
         ctx.at.scope = outer
     for earlier in overloads.routines:
-        if _same_parameters(earlier, routine):
-            _redeclare(earlier, routine)
+        if earlier.owner is owner and _same_parameters(earlier, routine):
+            _redeclare(earlier, routine, specializes and not earlier.is_analysed)
             routine = earlier
             break
     else:
@@ -113,7 +125,7 @@ def declare_function(ctx: Context, declaration: syntax.Function, owner: Record |
         ctx.analyse_body(routine)
 
 
-def _redeclare(earlier: Routine, later: Routine) -> None:
+def _redeclare(earlier: Routine, later: Routine, replaces: bool) -> None:
     declaration = later.declaration
     if earlier.result is not later.result:
         message = "functions that differ only in their return type cannot be overloaded"
@@ -125,11 +137,20 @@ def _redeclare(earlier: Routine, later: Routine) -> None:
         param.initializer = param.initializer or later.params[position].initializer
     if declaration.body is None:
         return
-    if earlier.declaration.body is not None:
+    if earlier.declaration.body is not None and not replaces:
         raise error_at(declaration.location, f"redefinition of '{declaration.name}'")
     earlier.declaration, earlier.location = declaration, declaration.location
+    earlier.orders = later.orders
     for position, param in enumerate(earlier.params):
         param.is_const = later.params[position].is_const
+
+
+def specializes_template(ctx: Context, declaration: syntax.Function) -> bool:
+    """Whether `template<>` stands before a function template, unlike in `int S<int>::f()`."""
+    if declaration.scope is None:
+        return True
+    overloads = lookup.scope_named(ctx, declaration.scope).names.get(declaration.name)
+    return isinstance(overloads, Overloads) and bool(overloads.templates)
 
 
 def declare_function_template(
@@ -182,20 +203,19 @@ def try_instance(
     assert isinstance(declaration, syntax.Function)
     before = ctx.at
     try:
-        deduction = templates.Deduction(
-            template.source, templates.given_arguments(ctx, template, name)
-        )
-        # A literal decides a parameter only if no typed argument does.
-        for literals in (False, True):
-            for position, parameter in enumerate(declaration.parameters[: len(types)]):
-                type = types[position]
-                if isinstance(type, core.Numeric) and type.scalar.is_literal:
-                    if literals:
-                        deduction.match(
-                            parameter.type, Qualified(type.of(natural_scalar(type.scalar, [])))
-                        )
-                elif not literals:
-                    deduction.match(parameter.type, Qualified(type))
+        given = templates.given_arguments(ctx, template, name)
+        deduction = templates.Deduction(template.source, template.scope, given)
+        literals: list[tuple[syntax.TypeName, core.Type]] = []
+        for position, parameter in enumerate(declaration.parameters[: len(types)]):
+            type = types[position]
+            if isinstance(type, core.Numeric) and type.scalar.is_literal:
+                literals.append((parameter.type, type.of(natural_scalar(type.scalar, []))))
+            else:
+                deduction.match(parameter.type, Qualified(type))
+        if deduction.has_conflict:
+            return None
+        for pattern, type in literals:  # they decide only what no typed argument has
+            deduction.match(pattern, Qualified(type))
         return _instance(ctx, name.location, template, declaration, deduction.found)
     except FatalError:
         raise
@@ -224,9 +244,9 @@ def _instance(
     return known.routines[0]
 
 
-def find_definition(routine: Routine) -> None:
+def find_definition(ctx: Context, routine: Routine) -> None:
     """Give an instance that has only a prototype the body that its template has by now."""
-    owner, name = routine.owner, routine.name
+    owner = routine.owner
     if routine.template is not None:
         sources, arguments = [routine.template.source], routine.arguments
     elif owner is not None and owner.template is not None:
@@ -235,11 +255,17 @@ def find_definition(routine: Routine) -> None:
         return
     for source in sources:
         function = source.declaration
-        if (
-            isinstance(function, syntax.Function)
-            and function.body is not None
-            and (function.name, len(function.parameters)) == (name, len(routine.params))
-        ):
-            routine.declaration, routine.scope = function, Scope(routine.scope)
-            for position, parameter in enumerate(source.parameters[: len(arguments)]):
-                routine.scope.names[parameter.name] = arguments[position]
+        assert isinstance(function, syntax.Function)
+        if function.body is None or function.name != routine.name:
+            continue
+        scope = Scope(routine.scope)
+        for position, parameter in enumerate(source.parameters[: len(arguments)]):
+            scope.names[parameter.name] = arguments[position]
+        before = ctx.enter(scope, function.location)
+        try:
+            defined = signature(ctx, function, owner)
+        finally:
+            ctx.at = before
+        if _same_parameters(defined, routine):
+            routine.declaration, routine.scope = function, scope
+            return

@@ -8,9 +8,10 @@ from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import types as core
 from wavec.shading.core.types import Array, Field, Numeric, Type
 from wavec.shading.hlsl.sema.context import Context
-from wavec.shading.hlsl.sema.conversions import integer_constant
+from wavec.shading.hlsl.sema.conversions import concrete, integer_constant
 from wavec.shading.hlsl.sema.resource_types import resource_type, takes_element
 from wavec.shading.hlsl.sema.symbols import (
+    AUTO,
     Broken,
     DataMember,
     Namespace,
@@ -27,9 +28,11 @@ from wavec.support.limits import MAX_NESTING, MAX_VALUE_SCALARS
 from wavec.support.source import Location
 
 # The qualifiers that belong to a type, and so pass through typedefs and template arguments.
-_LAYOUT_QUALIFIERS: Final = syntax.ROW_MAJOR | syntax.COLUMN_MAJOR | syntax.SNORM | syntax.UNORM
+ORDERS: Final = syntax.ROW_MAJOR | syntax.COLUMN_MAJOR
+_LAYOUT_QUALIFIERS: Final = ORDERS | syntax.SNORM | syntax.UNORM
 TYPE_QUALIFIERS: Final = _LAYOUT_QUALIFIERS | syntax.CONST | syntax.GLOBALLYCOHERENT
 _HIDDEN: Final = "struct "  # before the name of a type that a variable has taken
+_LONGEST_VECTOR: Final = 1024
 
 
 def spelled(name: syntax.Name) -> str:
@@ -58,7 +61,16 @@ def find(ctx: Context, name: syntax.Name) -> Symbol | None:
         record = symbol.type  # inside a template, its own name is the instance
         if isinstance(record, Record) and record.template is not None:
             return ctx.instantiate(record.template, name)
+    if name.arguments is not None and isinstance(symbol, Object):
+        symbol = _hidden_template(ctx.at.scope, name.text) or symbol
     return ctx.instantiate(symbol, name) if isinstance(symbol, Template) else symbol
+
+
+def _hidden_template(scope: Scope | None, name: str) -> Symbol | None:
+    """In its own initializer, an instance of a variable template hides that template."""
+    while scope is not None and not isinstance(scope.names.get(name), Template):
+        scope = scope.parent
+    return None if scope is None else scope.names[name]
 
 
 def scope_named(ctx: Context, name: syntax.Name) -> Scope:
@@ -91,9 +103,11 @@ def resolve_type(ctx: Context, node: syntax.TypeName) -> Qualified:
     for position in range(len(node.dimensions) - 1, -1, -1):
         type = _array_of(ctx, node.location, type, node.dimensions[position])
     qualifiers = named.qualifiers
-    if node.qualifiers & (syntax.ROW_MAJOR | syntax.COLUMN_MAJOR):
-        qualifiers &= ~(syntax.ROW_MAJOR | syntax.COLUMN_MAJOR)
+    if node.qualifiers & ORDERS:
+        qualifiers &= ~ORDERS
     result = Qualified(type, qualifiers | node.qualifiers)
+    if result.qualifiers & syntax.GLOBALLYCOHERENT:
+        ctx.coherent_types.add(core.innermost(type))
     result.members = named.members
     return result
 
@@ -101,6 +115,8 @@ def resolve_type(ctx: Context, node: syntax.TypeName) -> Qualified:
 def require_storable(location: Location, type: Type, what: str) -> None:
     """Reject a type that no variable, member or parameter can have."""
     leaf = core.innermost(type)
+    if leaf is AUTO:
+        raise error_at(location, f"the type of {what} cannot be deduced")
     if leaf is core.VOID or (isinstance(leaf, Record) and not leaf.is_complete):
         raise error_at(location, f"{what} has incomplete type '{type}'")
     if isinstance(type, Array) and not type.length:
@@ -135,6 +151,8 @@ def _named_type(ctx: Context, name: syntax.Name) -> Qualified:
             return Qualified(scalar.shaped(numeric[1], numeric[2]))
     if text == "void":
         return Qualified(core.VOID)
+    if text == syntax.DECLTYPE and name.arguments:
+        return Qualified(concrete(ctx.expression(value_argument(name.arguments[0]))).type)
     symbol = find(ctx, name)
     if isinstance(symbol, Object):
         symbol = ctx.at.scope.find(_HIDDEN + text) or symbol
@@ -144,8 +162,8 @@ def _named_type(ctx: Context, name: syntax.Name) -> Qualified:
         raise error_at(name.location, f"the type '{text}' needs -enable-16bit-types")
     if symbol is None and text in ("vector", "matrix"):
         return _shaped_type(ctx, name)
-    if symbol is None and text == "string":
-        return Qualified(core.STRING)
+    if symbol is None and text in ("string", "auto"):
+        return Qualified(core.STRING if text == "string" else AUTO)
     if symbol is None and text == "RayDesc":
         return _ray_description(ctx)
     is_vulkan = text in VULKAN_TYPES and is_vulkan_name(ctx, name)
@@ -195,8 +213,9 @@ def _shaped_type(ctx: Context, name: syntax.Name) -> Qualified:
         raise error_at(name.location, f"the elements of a {name.text} must be scalars")
     sizes = [integer_constant(ctx, value_argument(node), "a dimension") for node in arguments[1:]]
     rank = 1 if name.text == "vector" else 2
-    if len(sizes) > rank or not all(1 <= size <= 4 for size in sizes):
-        raise error_at(name.location, f"a {name.text} has {rank} dimension(s) of 1 to 4")
+    most = _LONGEST_VECTOR if rank == 1 else core.MAX_SHORT
+    if len(sizes) > rank or not all(1 <= size <= most for size in sizes):
+        raise error_at(name.location, f"a {name.text} has {rank} dimension(s) of 1 to {most}")
     sizes += [4] * (rank - len(sizes))
     shaped = type.scalar.shaped(sizes[0] if rank == 2 else 0, sizes[-1])
     return Qualified(shaped, element.qualifiers & _LAYOUT_QUALIFIERS)

@@ -9,13 +9,13 @@ from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import flow, tree
 from wavec.shading.core import types as core
 from wavec.shading.core.tree import Statement
-from wavec.shading.core.types import Numeric
+from wavec.shading.core.types import Numeric, Scalar
 from wavec.shading.hlsl.sema import conversions as convert
 from wavec.shading.hlsl.sema import lookup
 from wavec.shading.hlsl.sema.attributes import integer_arguments
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.functions import find_definition
-from wavec.shading.hlsl.sema.symbols import Broken, Object, Routine, Scope
+from wavec.shading.hlsl.sema.symbols import AUTO, Broken, Object, Routine, Scope
 from wavec.shading.hlsl.sema.variables import declare_local
 from wavec.support.diagnostics import CompileError, UnsupportedError, error_at
 
@@ -27,7 +27,7 @@ def analyse_body(ctx: Context, routine: Routine) -> None:
     if routine.is_analysed:
         return
     if routine.declaration.body is None:
-        find_definition(routine)
+        find_definition(ctx, routine)
     block = routine.declaration.body
     if block is None:
         return
@@ -42,12 +42,17 @@ def analyse_body(ctx: Context, routine: Routine) -> None:
         body = _statements(ctx, block.statements)
     except UnsupportedError as error:
         routine.refusal, routine.body = error, []
+        if routine.result is AUTO:  # so its callers cannot be analysed either
+            routine.is_analysed = False
+            raise
         return
     finally:
         ctx.at, ctx.nesting = before, nesting
     ends_in_return = bool(body) and isinstance(body[-1], tree.Return)
     routine.returns_early = routine.return_count > int(ends_in_return)
     routine.body = body
+    if routine.result is AUTO:
+        routine.result = core.VOID
     if routine.result is not core.VOID and not routine.has_errors and flow.can_finish(body):
         ctx.diagnostics.error(
             block.end, f"control reaches the end of '{routine.name}' with no return"
@@ -108,9 +113,23 @@ def _statement(ctx: Context, source: syntax.Statement, body: list[Statement]) ->
         body.append(ctx.at.recorder.continue_statement(source.location))
     elif isinstance(source, syntax.Discard):
         body.append(tree.Discard(source.location))
+    elif isinstance(source, syntax.Case):
+        raise error_at(source.location, "a label must be in a switch, outside its ifs and loops")
+    elif isinstance(source, syntax.Function):
+        _declare_prototype(ctx, source)
     else:
         assert isinstance(source, syntax.Declaration)
         ctx.declare(source, None)
+
+
+def _declare_prototype(ctx: Context, source: syntax.Function) -> None:
+    """One that stands in a function belongs to the scope around that function."""
+    routine = _routine(ctx)
+    before = ctx.enter(routine.scope if routine.owner is None else ctx.globals, source.location)
+    try:
+        ctx.declare(source, None)
+    finally:
+        ctx.at = before
 
 
 def _if(ctx: Context, source: syntax.If) -> Statement:
@@ -127,6 +146,10 @@ def _if(ctx: Context, source: syntax.If) -> Statement:
 def _return(ctx: Context, source: syntax.Return) -> Statement:
     routine = _routine(ctx)
     routine.return_count += 1
+    if routine.result is AUTO:
+        first = None if source.value is None else convert.initializer(ctx, source.value, AUTO)
+        routine.result = core.VOID if first is None else first.type
+        return tree.Return(source.location, first)
     if source.value is None:
         if routine.result is not core.VOID:
             raise error_at(source.location, f"'{routine.name}' must return a value")
@@ -180,23 +203,67 @@ def _switch(ctx: Context, source: syntax.Switch, body: list[Statement]) -> None:
     outer, recorder = ctx.at.scope, ctx.at.recorder
     ctx.at.scope = Scope(outer)
     recorder.breakable.append(switch)
-    seen: set[int] = set()
+    cases = _Cases(ctx, switch, scalar, body)
     try:
         for case in source.cases:
-            if case.is_default and any(earlier.is_default for earlier in switch.cases):
-                raise error_at(case.location, "multiple default labels in one switch")
-            typed = tree.Case(case.location, [], case.is_default)
-            for node in case.values:
-                label = convert.integer_constant(ctx, node, "a case label")
-                flow.add_label(typed, node.location, label, scalar.ir.mask, seen)
-            typed.body = _statements(ctx, case.statements)
-            if case is not source.cases[-1]:
-                visible = [s.var for s in ctx.at.scope.names.values() if isinstance(s, Object)]
-                typed.body = recorder.hoist_declarations(typed.body, visible, body)
-            if case.values or case.is_default:
-                switch.cases.append(typed)
+            cases.add(case)
     finally:
         recorder.breakable.pop()
     ctx.at.scope = outer
-    switch.is_exhaustive = bool(scalar.enumerators) and seen.issuperset(scalar.enumerators)
+    switch.is_exhaustive = bool(scalar.enumerators) and cases.labels.issuperset(scalar.enumerators)
     body.append(switch)
+
+
+class _Cases:
+    """Splits the statements of a switch at its labels, which may stand in nested blocks."""
+
+    def __init__(
+        self, ctx: Context, switch: tree.Switch, selector: Scalar, before: list[Statement]
+    ) -> None:
+        self._ctx = ctx
+        self._switch = switch
+        self._mask = selector.ir.mask
+        self._before = before  # the statements in front of the switch
+        self._scopes = [ctx.at.scope]  # those inside the switch that are open
+        self._open = tree.Case(switch.location, [], False)  # nothing runs before the first label
+        self.labels: set[int] = set()
+
+    def add(self, source: syntax.Statement) -> None:
+        ctx = self._ctx
+        if isinstance(source, syntax.Case):
+            if source.values or source.is_default:
+                self._start(source)
+            for statement in source.statements:
+                self.add(statement)
+        elif isinstance(source, syntax.Block) and _has_labels(source):
+            ctx.at.scope = Scope(ctx.at.scope)
+            self._scopes.append(ctx.at.scope)
+            for statement in source.statements:
+                self.add(statement)
+            self._scopes.pop()
+            ctx.at.scope = self._scopes[-1]
+        else:
+            self._open.body += _statements(ctx, [source])
+
+    def _start(self, source: syntax.Case) -> None:
+        ctx, cases, ended = self._ctx, self._switch.cases, self._open
+        if source.is_default and any(earlier.is_default for earlier in cases):
+            raise error_at(source.location, "multiple default labels in one switch")
+        declared = [s.var for s in ended.body if isinstance(s, tree.Declare)]
+        visible = [var for var in declared if self._is_visible(var)]
+        ended.body = ctx.at.recorder.hoist_declarations(ended.body, visible, self._before)
+        self._open = tree.Case(source.location, [], source.is_default)
+        cases.append(self._open)
+        for node in source.values:
+            label = convert.integer_constant(ctx, node, "a case label")
+            flow.add_label(self._open, node.location, label, self._mask, self.labels)
+
+    def _is_visible(self, var: tree.Var) -> bool:
+        symbols = [scope.names.get(var.name) for scope in self._scopes]
+        return any(isinstance(symbol, Object) and symbol.var is var for symbol in symbols)
+
+
+def _has_labels(source: syntax.Statement) -> bool:
+    if isinstance(source, syntax.Block):
+        return any(_has_labels(statement) for statement in source.statements)
+    return isinstance(source, syntax.Case)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import types as core
 from wavec.shading.core.operators import splat
-from wavec.shading.core.types import BitRange, Field, Numeric, Scalar
+from wavec.shading.core.types import BitRange, Field, Numeric, Scalar, Type
 from wavec.shading.hlsl.sema import lookup
 from wavec.shading.hlsl.sema.attributes import integer_attribute
 from wavec.shading.hlsl.sema.context import Context
@@ -37,9 +37,7 @@ def define_record(ctx: Context, record: Record, declaration: syntax.Struct) -> N
             base = lookup.resolve_type(ctx, name).type
             if not isinstance(base, Record) or not base.is_complete:
                 raise error_at(name.location, f"'{base}' cannot be a base class")
-            record.add_declared(Field(base.name, base), None, 0)
-            record.base_count += 1
-            record.scope.imports.append(base.scope)
+            record.add_base(base)
         for member in declaration.members or []:
             try:
                 if (
@@ -61,39 +59,61 @@ def define_record(ctx: Context, record: Record, declaration: syntax.Struct) -> N
 
 def _add_field(ctx: Context, record: Record, member: syntax.Variable) -> None:
     declared = lookup.resolve_type(ctx, member.type)
-    lookup.require_storable(member.location, declared.type, f"the member '{member.name}'")
+    type = declared.type
+    lookup.require_storable(member.location, type, f"the member '{member.name}'")
     if member.initializer is not None:
         raise error_at(member.initializer.location, "a struct's member cannot have an initializer")
-    field = Field(member.name, declared.type)
-    bits = None if member.bit_width is None else _bit_range(ctx, record, field, member.bit_width)
-    if bits is None or not bits.offset:
-        field.order = ctx.order(declared.qualifiers)
-        field.is_precise = bool(declared.qualifiers & syntax.PRECISE)
-        if ctx.options.for_vulkan:
-            field.offset = integer_attribute(ctx, member.attributes, "vk::offset")
-        record.add_declared(field, member, declared.qualifiers)
-    if bits is not None:
-        record.fields[-1].bit_fields.append(bits)
-        record.has_bit_fields = True
-    lookup.define(
-        ctx, member.location, member.name, DataMember(record, len(record.fields) - 1, bits)
-    )
+    bits: BitRange | None = None
+    if member.bit_width is not None:
+        bits = _add_bits(ctx, record, member, declared, member.bit_width)
+    elif isinstance(type, Record) and not member.name:  # `struct { ... };` lends its members
+        record.add_base(type)
+    else:
+        _add_stored(ctx, record, member, type, declared.qualifiers)
+    symbol = DataMember(record, len(record.fields) - 1, bits)
+    lookup.define(ctx, member.location, member.name, symbol)
 
 
-def _bit_range(ctx: Context, record: Record, field: Field, size: syntax.Expression) -> BitRange:
+def _add_stored(
+    ctx: Context, record: Record, member: syntax.Variable, type: Type, qualifiers: int
+) -> Field:
+    field = Field(member.name, type)
+    field.order = ctx.order(qualifiers)
+    field.is_precise = bool(qualifiers & syntax.PRECISE)
+    if ctx.options.for_vulkan:
+        field.offset = integer_attribute(ctx, member.attributes, "vk::offset")
+    record.add_declared(field, member, qualifiers)
+    return field
+
+
+def _add_bits(
+    ctx: Context,
+    record: Record,
+    member: syntax.Variable,
+    declared: Qualified,
+    size: syntax.Expression,
+) -> BitRange:
     """Its bits in the last field, if that is of bit fields and has room; or else in a new one."""
-    type = field.type
-    if not isinstance(type, Numeric) or type.columns or not type.scalar.is_integer:
+    type = declared.type
+    if not isinstance(type, Numeric) or type.columns or type.scalar.is_float:
         raise error_at(size.location, f"a bit field cannot have the type '{type}'")
-    width, capacity = integer_constant(ctx, size, "a bit field's width"), type.scalar.ir.bits
-    if not 0 < width <= capacity:
+    scalar = type.scalar
+    unit = core.UINT if scalar is core.BOOL else scalar
+    width, capacity = integer_constant(ctx, size, "a bit field's width"), unit.ir.bits
+    if not (1 if member.name else 0) <= width <= capacity:
         raise error_at(size.location, f"a bit field of '{type}' has 1 to {capacity} bits")
-    if record.fields and record.fields[-1].bit_fields:
-        last = record.fields[-1].bit_fields[-1]
-        end = last.offset + last.width
-        if last.scalar.ir is type.scalar.ir and end + width <= capacity:
-            return BitRange(type.scalar, end, width)
-    return BitRange(type.scalar, 0, width)
+    has_room = 0 < record.used_bits <= capacity - width
+    if width and not (has_room and record.fields[-1].type.scalars()[0].ir is unit.ir):
+        _add_stored(ctx, record, member, unit.type, declared.qualifiers).bit_fields = []
+        record.has_bit_fields = True
+    bits = BitRange(scalar, record.used_bits, width)
+    if scalar.enumerators and max(scalar.enumerators) < scalar.ir.sign_bit:
+        bits.is_signed = False  # or its greatest enumerators would come back negative
+    record.used_bits = bits.offset + width if width else 0
+    named = record.fields[-1].bit_fields if member.name else None
+    if named is not None:
+        named.append(bits)
+    return bits
 
 
 def declare_enum(ctx: Context, declaration: syntax.Enum) -> None:
@@ -117,6 +137,8 @@ def declare_enum(ctx: Context, declaration: syntax.Enum) -> None:
         try:
             if enumerator.value is not None:
                 number = integer_constant(ctx, enumerator.value, "an enumerator's value")
+            if not -scalar.ir.sign_bit <= number <= scalar.ir.mask:
+                raise error_at(enumerator.location, f"{number} does not fit in '{underlying.name}'")
             known = Known(splat(scalar.type, enumerator.location, number))
             lookup.define(ctx, enumerator.location, enumerator.name, known)
         finally:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from wavec.shading import syntax_tree as syntax
 from wavec.shading.core import tree
 from wavec.shading.core.types import STRING, BitRange, Field, Struct, Type
 from wavec.support.diagnostics import CompileError, UnsupportedError
 from wavec.support.source import Location
+
+AUTO: Final = Type("auto", 0)  # until an initializer or a `return` gives the type
 
 
 class Symbol:
@@ -19,29 +23,41 @@ class Scope:
         self.names: dict[str, Symbol] = {}
         self.leaked: list[str] = []  # from `for` loops before HLSL 2021: they may be declared again
         self.imports: list[Scope] = []  # used namespaces, or base classes
-        self.prefix: str = (parent.prefix if parent is not None else "") + (
-            f"{name}::" if name else ""
-        )
+        self.is_struct = False  # its functions hide those that it imports
+        outer = "" if parent is None else parent.prefix
+        self.prefix: str = f"{outer}{name}::" if name else outer
 
     def find_here(self, name: str) -> Symbol | None:
-        symbol = self.names.get(name)
-        if symbol is not None or not self.imports:
-            return symbol
+        if not self.imports:
+            return self.names.get(name)
+        found: Symbol | None = None
         scopes = [self]
         for scope in scopes:  # grows as it goes, and namespaces may use each other
-            if name in scope.names:
-                return scope.names[name]
+            found = joined(found, scope.names.get(name))
+            if found is not None and (self.is_struct or not isinstance(found, Overloads)):
+                break
             scopes += [imported for imported in scope.imports if imported not in scopes]
-        return None
+        return found
 
     def find(self, name: str) -> Symbol | None:
+        """The innermost. Functions of a used namespace hide none of those further out."""
+        found: Symbol | None = None
         scope: Scope | None = self
         while scope is not None:
             symbol = scope.find_here(name)
             if symbol is not None:
-                return symbol
+                found = joined(found, symbol)
+                if not isinstance(found, Overloads) or scope.is_struct or name in scope.names:
+                    break
             scope = scope.parent
-        return None
+        return found
+
+
+def joined(first: Symbol | None, second: Symbol | None) -> Symbol | None:
+    """The functions of both, if both are functions; otherwise the first that exists."""
+    if isinstance(first, Overloads) and isinstance(second, Overloads) and first is not second:
+        return first.with_those_of(second)
+    return second if first is None else first
 
 
 class Broken(Symbol):
@@ -88,8 +104,10 @@ class Record(Struct):
     def __init__(self, name: str, outer: Scope) -> None:
         super().__init__(outer.prefix + name)
         self.scope = Scope(outer, name)
+        self.scope.is_struct = True
         self.is_complete = False
-        self.base_count = 0  # its first fields are its base classes
+        self.bases: list[int] = []  # the fields that are base classes or anonymous structs
+        self.used_bits = 0  # of the last field, if more bit fields may share it
         self.declarations: list[syntax.Variable | None] = []  # of each field
         self.qualifiers: list[int] = []
         self.template: Template | None = None
@@ -99,6 +117,12 @@ class Record(Struct):
         self.add(field)
         self.declarations.append(source)
         self.qualifiers.append(qualifiers)
+        self.used_bits = 0
+
+    def add_base(self, base: Record) -> None:
+        self.bases.append(len(self.fields))
+        self.add_declared(Field(base.name, base), None, 0)
+        self.scope.imports.append(base.scope)
 
 
 class DataMember(Symbol):
@@ -124,6 +148,7 @@ class Routine(tree.Function):
         self.scope = scope
         self.owner = owner
         self.attributes = list(declaration.attributes)
+        self.orders: list[int] = []  # of matrices: in each parameter, and last in the result
         self.is_analysed = False  # or being analysed
         self.template: Template | None = None
         self.arguments: list[Symbol] = []
@@ -149,6 +174,16 @@ class Overloads(Symbol):
     def __init__(self) -> None:
         self.routines: list[Routine] = []
         self.templates: list[Template] = []
+
+    def has_methods(self) -> bool:
+        owners = [r.owner for r in self.routines] + [t.owner for t in self.templates]
+        return any(owner is not None for owner in owners)
+
+    def with_those_of(self, other: Overloads) -> Overloads:
+        both = Overloads()
+        both.routines = self.routines + [r for r in other.routines if r not in self.routines]
+        both.templates = self.templates + [t for t in other.templates if t not in self.templates]
+        return both
 
 
 class Text(tree.Constant):

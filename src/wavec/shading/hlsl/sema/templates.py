@@ -18,16 +18,23 @@ from wavec.support.source import Location
 
 
 def key_of(arguments: list[Symbol]) -> tuple[object, ...]:
+    """Equal for the arguments of one instance."""
     return tuple([_identity(argument) for argument in arguments])
 
 
 def _identity(argument: Symbol) -> object:
     if isinstance(argument, Qualified):
-        return argument.type
+        return (argument.type,) if argument.qualifiers & syntax.CONST else argument.type
     assert isinstance(argument, Known)
     value, type = argument.value.values[0], argument.value.type
     assert isinstance(value, Const) and isinstance(type, Numeric)
     return value.signed() if type.scalar.is_signed else value.bits
+
+
+def _spelled(argument: Symbol) -> str:
+    if not isinstance(argument, Qualified):
+        return str(_identity(argument))
+    return f"const {argument.type}" if argument.qualifiers & syntax.CONST else argument.type.name
 
 
 def _number(location: Location, number: int) -> Known:
@@ -97,43 +104,72 @@ def _typed_value(ctx: Context, node: syntax.TypeName, argument: Symbol) -> Known
 class Deduction:
     """Matches types as written against actual ones. The first match of a parameter stands."""
 
-    def __init__(self, source: syntax.Template, found: dict[str, Symbol]) -> None:
-        self.parameters = {parameter.name for parameter in source.parameters}
-        self.found = found
+    def __init__(self, source: syntax.Template, scope: Scope, given: dict[str, Symbol]) -> None:
+        self._open = {p.name for p in source.parameters if p.name not in given}
+        self._scope = scope
+        self.found = given
+        self.has_conflict = False  # a later match of some parameter differed
 
     def match(self, pattern: syntax.Node, actual: Symbol) -> None:
         if isinstance(pattern, syntax.TypeName) and isinstance(actual, Qualified):
-            type = actual.type
+            element = actual.keeping(~(pattern.qualifiers & syntax.CONST))
             for size in pattern.dimensions:
-                if not isinstance(type, Array):
+                array = element.type
+                if not isinstance(array, Array):
                     return
                 if size is not None:
-                    self.match(size, _number(size.location, type.length))
-                type = type.element
-            self.match(pattern.name, actual if type is actual.type else Qualified(type))
+                    self.match(size, _number(size.location, array.length))
+                element.type = array.element
+            self.match(pattern.name, element)
         elif isinstance(pattern, syntax.TypeName):
             self.match(pattern.name, actual)
         elif isinstance(pattern, syntax.Name):
             if pattern.arguments is not None and isinstance(actual, Qualified):
-                actuals = _arguments_of(pattern, actual.type)
+                actuals = self._arguments_of(pattern, actual.type)
                 for position, inner in enumerate(pattern.arguments[: len(actuals)]):
                     self.match(inner, actuals[position])
-            elif pattern.scope is None and pattern.text in self.parameters:
-                self.found.setdefault(pattern.text, actual)
+            elif pattern.scope is None and pattern.text in self._open:
+                first = self.found.setdefault(pattern.text, actual)
+                self.has_conflict |= _identity(first) != _identity(actual)
+
+    def _arguments_of(self, name: syntax.Name, type: Type) -> list[Symbol]:
+        """The template arguments with which `name` would spell `type`."""
+        alias = self._scope.find(name.text)
+        if isinstance(alias, Template) and alias.source.parameters:
+            meaning = alias.source.declaration
+            if isinstance(meaning, syntax.Typedef):
+                # With no scope, so one alias is seen through and none can lead back to itself.
+                inner = Deduction(alias.source, Scope(None), {})
+                inner.match(meaning.type, Qualified(type))
+                names = [parameter.name for parameter in alias.source.parameters]
+                return [inner.found[n] for n in names] if len(inner.found) == len(names) else []
+        if isinstance(type, Numeric):
+            sizes = [size for size in (type.rows, type.columns) if size]
+            if name.text != ("", "vector", "matrix")[len(sizes)]:
+                return []
+            return [Qualified(type.scalar.type), *[_number(name.location, n) for n in sizes]]
+        if isinstance(type, Resource):
+            return [Qualified(type.element)] if type.name.startswith(f"{name.text}<") else []
+        return _instance_arguments(name.text, type)
 
 
-def _arguments_of(name: syntax.Name, type: Type) -> list[Symbol]:
-    """The template arguments with which `name` would spell `type`."""
-    if isinstance(type, Numeric):
-        sizes = [size for size in (type.rows, type.columns) if size]
-        if name.text != ("", "vector", "matrix")[len(sizes)]:
-            return []
-        return [Qualified(type.scalar.type), *[_number(name.location, size) for size in sizes]]
-    if isinstance(type, Resource):
-        return [Qualified(type.element)] if type.name.startswith(f"{name.text}<") else []
-    if isinstance(type, Record) and type.template is not None:
-        return type.arguments if type.template.source.name == name.text else []
+def _instance_arguments(name: str, type: Type) -> list[Symbol]:
+    """Those of a struct, or of a base class of it, that is an instance of this template."""
+    if not isinstance(type, Record):
+        return []
+    if type.template is not None and type.template.source.name == name:
+        return type.arguments
+    for index in type.bases:
+        arguments = _instance_arguments(name, type.fields[index].type)
+        if arguments:
+            return arguments
     return []
+
+
+def _generality(special: syntax.Template) -> tuple[int, int]:
+    """Of two specializations that match, that with fewer parameters wins, or else the deeper."""
+    depths = [syntax.depth_of(pattern) for pattern in special.specialization() or []]
+    return len(special.parameters), -sum(depths)
 
 
 def instantiate(ctx: Context, template: Template, name: syntax.Name) -> Symbol:
@@ -144,17 +180,17 @@ def instantiate(ctx: Context, template: Template, name: syntax.Name) -> Symbol:
     if key in template.instances:
         return template.instances[key]
     declaration = template.source.declaration
-    for special in template.specializations:
+    for special in sorted(template.specializations, key=_generality):
         special_scope = _specialized_scope(ctx, location, template, special, arguments)
-        is_first = declaration is template.source.declaration
-        if special_scope is not None and (is_first or len(special_scope.names) < len(scope.names)):
+        if special_scope is not None:
             scope, declaration = special_scope, special.declaration
+            break
     before = ctx.enter(Scope(scope), location)
     try:
         if isinstance(declaration, syntax.Struct):
             if declaration.members is None:
                 raise error_at(location, f"the template '{name.text}' is not defined for these")
-            spelling = ", ".join([str(part) for part in key])
+            spelling = ", ".join([_spelled(argument) for argument in arguments])
             if len(spelling) > MAX_TYPE_NAME:
                 message = f"a type's name exceeds the limit of {MAX_TYPE_NAME} characters"
                 raise fatal_at(location, message)
@@ -178,10 +214,8 @@ def _specialized_scope(
     arguments: list[Symbol],
 ) -> Scope | None:
     """The scope of a specialization's parameters, if it is for these arguments."""
-    declaration = special.declaration
-    assert isinstance(declaration, syntax.Struct)
-    patterns = declaration.specialization or []
-    deduction = Deduction(special, {})
+    patterns = special.specialization() or []
+    deduction = Deduction(special, template.scope, {})
     for position, pattern in enumerate(patterns[: len(arguments)]):
         deduction.match(pattern, arguments[position])
     before = ctx.at

@@ -29,7 +29,7 @@ def _initial_value(ctx: Context, source: syntax.Variable, var: Var) -> Expr | No
     """Analyse the initializer. A constant with a known value gets its place, and needs none."""
     value = None if source.initializer is None else initializer(ctx, source.initializer, var.type)
     if value is not None:
-        var.type = value.type  # an array may have taken its length from it
+        var.type = value.type  # `auto` and an array without a length take theirs from it
     lookup.require_storable(source.location, var.type, f"the variable '{var.name}'")
     values = ctx.fold(value) if var.is_const and value is not None else None
     if values is None:
@@ -120,4 +120,4 @@ def declare_groupshared(ctx: Context, source: syntax.Variable, declared: Qualifi
     variable = Variable(source.name, GROUP, memory, source.location)
     ctx.builder.module.variables.append(variable)
     var = new_variable(ctx, source, declared, tree.BOUND)
-    var.place, var.traits = place_of(variable, var.type), 0
+    var.place, var.traits, var.is_shared = place_of(variable, var.type), 0, True
