@@ -303,6 +303,26 @@ def test_an_early_depth_test_keeps_hidden_pixels_from_running(draw, attribute, c
     assert_close(frame.colors[0], image(*[ONE / 4] * 4))
 
 
+def test_rasterizer_ordered_writes_follow_the_order_of_triangles(lavapipe, ours):
+    text = """
+    RasterizerOrderedStructuredBuffer<uint> counts : register(u0);
+    struct Varyings { float4 position : SV_Position; uint layer : LAYER; };
+    Varyings vertex(uint id : SV_VertexID, uint layer : SV_InstanceID) {
+      Varyings v = {id == 1 ? 3 : -1, id == 2 ? 3 : -1, 0, 1, layer};
+      return v;
+    }
+    float4 pixel(Varyings v) : SV_Target {
+      uint at = uint(v.position.y) * 8 + uint(v.position.x);
+      if (v.layer == 2 && at % 2) return 0;
+      counts[at] = 10 * counts[at] + v.layer;
+      return 1;
+    }"""
+    if "VK_EXT_fragment_shader_interlock" not in lavapipe.device.features:
+        pytest.skip("the driver has no interlock")
+    settings = Draw(instances=range(1, 4), pipeline=pipeline(counters(SIZE * SIZE)))
+    assert counted(lavapipe.render(*stages(ours, text), settings)) == [123, 13] * 32
+
+
 def test_targets_go_by_their_semantics_and_coverage_can_drop_a_pixel(draw):
     text = """
     struct Targets { float4 c : SV_Target2; uint mask : SV_Coverage; float4 a : SV_Target0; };

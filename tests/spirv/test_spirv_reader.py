@@ -234,6 +234,17 @@ def test_resources_keep_their_promises_and_any_specialized_count(glslc, spirv_va
     ]
 
 
+def test_post_depth_coverage_survives(glslc, spirv_val):
+    text = """#version 460
+    #extension GL_ARB_post_depth_coverage : require
+    layout(post_depth_coverage) in;
+    void main() { gl_SampleMask[0] = gl_SampleMaskIn[0]; }"""
+    spirv = written(read(glslc(text, stage="frag")))
+    spirv_val(spirv)
+    builtins = {variable.space: variable.varying.builtin for variable in read(spirv).variables}
+    assert builtins == {"input": "post_depth_coverage", "output": "sample_mask"}
+
+
 def test_a_gather_with_four_offsets_is_resident_if_all_four_are(dxc, spirv_val):
     text = """
     Texture2D picture; SamplerState nearest;

@@ -42,6 +42,7 @@ _CAPABILITIES: Final = (
     "FragmentShaderSampleInterlockEXT", "RuntimeDescriptorArray", "VulkanMemoryModel",
     "DemoteToHelperInvocation", "DotProduct", "AtomicFloat16", "AtomicFloat32", "AtomicFloat64",
     "ExpectAssumeKHR", "QuadControlKHR", "FloatControls2", "FMAKHR", "ReplicatedCompositesEXT",
+    "SampleMaskPostDepthCoverage",
 )
 # Modes that ask for nothing that the IR does not do anyway.
 _IMPLIED_MODES: Final = (
@@ -212,6 +213,9 @@ class _ModuleReader:
             module.early_depth = True
         elif name in ("DepthGreater", "DepthLess"):
             self.variables.depth_builtin = "depth_less" if name == "DepthLess" else "depth_greater"
+        elif name == "PostDepthCoverage":
+            module.early_depth = True
+            self.variables.coverage_builtin = "post_depth_coverage"
         elif name == "DerivativeGroupQuadsKHR":
             module.quad_grid = True
         elif name in ("SignedZeroInfNanPreserve", "FPFastMathDefault"):

@@ -84,6 +84,7 @@ EXECUTION_MODELS: Final = {
     module.COMPUTE: e.ExecutionModelGLCompute, module.VERTEX: e.ExecutionModelVertex,
     module.PIXEL: e.ExecutionModelFragment,
 }
+# Where names share a builtin, the reader takes the last unless an execution mode says otherwise.
 BUILTINS: Final = {
     "thread_id": e.BuiltInGlobalInvocationId, "group_id": e.BuiltInWorkgroupId,
     "local_id": e.BuiltInLocalInvocationId, "local_index": e.BuiltInLocalInvocationIndex,
@@ -98,7 +99,8 @@ BUILTINS: Final = {
     "shading_rate": e.BuiltInShadingRateKHR, "frag_coord": e.BuiltInFragCoord,
     "point_coord": e.BuiltInPointCoord, "front_facing": e.BuiltInFrontFacing,
     "primitive_id": e.BuiltInPrimitiveId, "sample_index": e.BuiltInSampleId,
-    "sample_position": e.BuiltInSamplePosition, "sample_mask": e.BuiltInSampleMask,
+    "sample_position": e.BuiltInSamplePosition,
+    "post_depth_coverage": e.BuiltInSampleMask, "sample_mask": e.BuiltInSampleMask,
     "fully_covered": e.BuiltInFullyCoveredEXT, "barycentrics": e.BuiltInBaryCoordKHR,
     "depth_greater": e.BuiltInFragDepth, "depth_less": e.BuiltInFragDepth,
     "depth": e.BuiltInFragDepth, "stencil_ref": e.BuiltInFragStencilRefEXT,

@@ -19,10 +19,11 @@ from wavec.spirv.writing.legalize import legalize
 from wavec.spirv.writing.narrow_types import only_stored
 from wavec.support.diagnostics import Diagnostics
 
-_OUTPUT_MODES: Final = {
+_BUILTIN_MODES: Final = {
     "depth": [e.ExecutionModeDepthReplacing],
     "depth_greater": [e.ExecutionModeDepthReplacing, e.ExecutionModeDepthGreater],
     "depth_less": [e.ExecutionModeDepthReplacing, e.ExecutionModeDepthLess],
+    "post_depth_coverage": [e.ExecutionModePostDepthCoverage],
     "stencil_ref": [e.ExecutionModeStencilRefReplacingEXT],
 }
 
@@ -100,7 +101,7 @@ def _pixel_modes(out: Emitter, function: int, interlocked: bool) -> None:
         _mode(asm, function, e.ExecutionModeEarlyFragmentTests)
     for variable in out.interface.variables:
         if variable.varying is not None:
-            for mode in _OUTPUT_MODES.get(variable.varying.builtin, []):
+            for mode in _BUILTIN_MODES.get(variable.varying.builtin, []):
                 _mode(asm, function, mode)
     if interlocked:
         asm.feature(

@@ -84,6 +84,7 @@ class VariableReader:
         self.interface = set(interface)
         self.lists_resources = lists_resources  # only those in `interface` are this entry's
         self.depth_builtin = "depth"
+        self.coverage_builtin = "sample_mask"  # as an input
         self.resources: dict[int, Place] = {}
         self.next_location = -1
 
@@ -176,6 +177,8 @@ class VariableReader:
         if not name:
             raise c.error(f"the builtin {name_of('BuiltIn', builtin)} is not supported")
         varying.builtin = self.depth_builtin if builtin == e.BuiltInFragDepth else name
+        if builtin == e.BuiltInSampleMask and variable.space == m.INPUT:
+            varying.builtin = self.coverage_builtin
         if builtin == e.BuiltInBaryCoordNoPerspKHR:
             varying.qualifiers |= m.NO_PERSPECTIVE
         if builtin == e.BuiltInSampleMask and isinstance(variable.content, ArrayType):

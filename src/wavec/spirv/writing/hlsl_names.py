@@ -51,17 +51,14 @@ def resource_kind(variable: Variable, was_raw: bool) -> str:
 
 
 def block_type(variable: Variable, was_raw: bool, renames: bool) -> StructType:
-    """The struct that a buffer is declared as. Only if it `renames` does a block lose its name."""
-    content = variable.content
+    """The struct that a buffer is declared as. A block keeps its own name unless `renames`."""
+    content, name = variable.content, f"type.{resource_kind(variable, was_raw)}"
     if isinstance(content, StructType):
         if not renames or content.name.startswith("type."):
             return content
         if variable.traits & m.ANONYMOUS:
             return StructType(f"type.{variable.name}", content.members)
-        return StructType(
-            f"type.{resource_kind(variable, was_raw)}.{content.name}", content.members
-        )
-    name = f"type.{resource_kind(variable, was_raw)}"
+        return StructType(f"{name}.{content.name}", content.members)
     if isinstance(content, ArrayType) and not was_raw:
         name += "." + _type_name(content.element)
     return StructType(name, [Member("", content)])

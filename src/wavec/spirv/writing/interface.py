@@ -20,7 +20,7 @@ from wavec.ir.nodes import Const
 from wavec.ir.types import BOOL, I32
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.vocabulary import ACCESS_PROMISES, UNKNOWN_FORMAT
+from wavec.spirv.vocabulary import ACCESS_PROMISES, BUILTINS, UNKNOWN_FORMAT
 from wavec.spirv.writing.assembler import (
     HLSL_FUNCTIONALITY,
     V1_3,
@@ -143,7 +143,7 @@ class Interface:
             return declared
         varying = variable.varying
         declared.type = self.declarations.memory_type(variable.content, declared.storage)
-        if varying is not None and varying.builtin == "sample_mask":
+        if varying is not None and BUILTINS.get(varying.builtin) == e.BuiltInSampleMask:
             declared.type = self.declarations.array(declared.type, asm.word(1))
             declared.wrapped = True
         declared.id = self._define(declared.storage, declared.type, self._initializer(variable))

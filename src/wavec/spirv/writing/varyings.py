@@ -36,6 +36,7 @@ _EXTENSION_BUILTINS: Final = {
     "shading_rate": (e.CapabilityFragmentShadingRateKHR, "SPV_KHR_fragment_shading_rate"),
     "fully_covered": (e.CapabilityFragmentFullyCoveredEXT, "SPV_EXT_fragment_fully_covered"),
     "barycentrics": (e.CapabilityFragmentBarycentricKHR, "SPV_KHR_fragment_shader_barycentric"),
+    "post_depth_coverage": (e.CapabilitySampleMaskPostDepthCoverage, "SPV_KHR_post_depth_coverage"),
     "stencil_ref": (e.CapabilityStencilExportEXT, "SPV_EXT_shader_stencil_export"),
 }
 
