@@ -28,7 +28,7 @@ def may_substitute(old: Value, new: Value) -> bool:
     return isinstance(new, Const)
 
 
-def _identity(value: Value) -> object:
+def identity(value: Value) -> object:
     """Constants are not shared, so their bits stand for them; the op implies their type."""
     return value.bits if isinstance(value, Const) else value
 
@@ -36,16 +36,16 @@ def _identity(value: Value) -> object:
 def key_of(op: Op) -> Key:
     args = op.args
     if len(args) == 2 and not op.results:
-        return (op.info, _identity(args[0]), _identity(args[1]), op.flags, op.type)
+        return (op.info, identity(args[0]), identity(args[1]), op.flags, op.type)
     parts: list[object] = [op.info, op.type, op.flags, op.imm]
     for arg in args:
-        parts.append(_identity(arg))
+        parts.append(identity(arg))
     return tuple(parts)
 
 
 def path_key(access: Op, length: int) -> Key:
     """Stands for the ref and the first `length` indices."""
-    return tuple([_identity(access.args[index]) for index in range(length + 1)])
+    return tuple([identity(access.args[index]) for index in range(length + 1)])
 
 
 class ValueTable:

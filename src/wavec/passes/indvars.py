@@ -12,7 +12,8 @@ from wavec.analysis.induction import ExitTest, Inductions
 from wavec.ir import ops
 from wavec.ir.editing import apply_replacements, replace, resolve, walk
 from wavec.ir.module import Module
-from wavec.ir.nodes import Construct, Op, Result, Value, same_value
+from wavec.ir.nodes import Construct, Op, Result, Value
+from wavec.passes.gvn import Key, identity
 from wavec.passes.simplifycfg import remove_replaced
 
 Rule = Callable[[Value, Construct], bool]
@@ -67,15 +68,12 @@ def _rewrite_exits(inductions: Inductions, rule: Rule) -> bool:
 
 def _merge_equal(inductions: Inductions) -> bool:
     loop = inductions.loop
-    distinct: list[Value] = []
+    distinct: dict[Key, Value] = {}
     for param, induction in inductions.params.items():
-        for other in distinct:
-            twin = inductions.params[other]
-            if twin.step == induction.step and same_value(twin.start, induction.start):
-                replace(param, other)
-                break
-        else:
-            distinct.append(param)
+        key = (param.type, identity(induction.start), induction.step)
+        first = distinct.setdefault(key, param)
+        if first is not param:
+            replace(param, first)
     if len(distinct) == len(inductions.params):
         return False
     rows = [loop.args, *[jump.args for jump in inductions.continues]]
