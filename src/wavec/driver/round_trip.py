@@ -22,6 +22,6 @@ def read_back(file: Input, original: Module, compilation: Compilation) -> Module
     """Text does not say all that it was written for, so that is taken from its origin."""
     again = quiet(Compilation())
     again.source.stage, again.source.shader_model = original.stage, original.shader_model
-    again.source.enable_16bit_types = compilation.source.enable_16bit_types
+    again.source.enable_16bit_types = compilation.source.enable_16bit_types or original.native_16bit
     again.source.for_vulkan = compilation.source.for_vulkan
     return again.read(file)

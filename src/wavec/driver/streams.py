@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 from typing import Final
 
@@ -84,12 +85,19 @@ def protect_inputs(inputs: list[str], outputs: list[str]) -> None:
     for output in outputs:
         if output in ("", STANDARD_STREAM):
             continue
-        if os.path.isfile(output):
-            if any(os.path.isfile(path) and os.path.samefile(path, output) for path in inputs):
+        if (existing := _status_of(output)) is not None:
+            if not stat.S_ISREG(existing.st_mode):  # a device takes any number of outputs
+                continue
+            if any(each and os.path.samestat(each, existing) for each in map(_status_of, inputs)):
                 raise UsageError(f"'{output}' is an input, and would be overwritten")
-        elif os.path.exists(output):  # a device, which takes any number of outputs
-            continue
         place = os.path.normcase(os.path.abspath(output))
         if place in places:
             raise UsageError(f"'{output}' is named for two outputs")
         places.add(place)
+
+
+def _status_of(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except (OSError, ValueError):  # the second is for a null character
+        return None
