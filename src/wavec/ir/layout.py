@@ -157,6 +157,10 @@ class ImageType(MemoryType):
         copy.combined, copy.depth, copy.format = self.combined, self.depth, self.format
         return copy
 
+    def channels(self) -> int:
+        """The components that a texel holds. A format such as `r32i` has fewer than its type."""
+        return min(len(set(self.format) & set("rgba")) or self.components, self.components)
+
     def spatial_rank(self) -> int:
         """The number of coordinates of a sample, a gradient or an offset, without the layer."""
         if self.dimension in (BUFFER, IMAGE_1D):
