@@ -188,8 +188,11 @@ def test_a_descriptor_is_as_coherent_as_its_variable(qualifier):
     assert ("coherent" in load(program(body)).compile("wir")) == bool(qualifier)
 
 
-def test_inline_spirv_means_nothing_to_direct3d():
-    text = "[[vk::ext_capability(39)]] float4 main() : SV_Target { return 1; }"
+@pytest.mark.parametrize("place", range(4), ids=["member", "function", "parameter", "local"])
+def test_inline_spirv_is_refused_for_vulkan_only(place):
+    marks = ["[[vk::ext_capability(39)]]" * (n == place) for n in range(4)]
+    text = """struct S {{ {} float a : A; }};
+        {} float4 main({} S s) : SV_Target {{ {} float b = s.a; return b; }}""".format(*marks)
     assert wavec.loads(text).compile("dxil").startswith(b"DXBC")
     with pytest.raises(wavec.CompileError, match="'vk::ext_capability' is not supported"):
         wavec.loads(text).compile("spirv")

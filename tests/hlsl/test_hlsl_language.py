@@ -311,6 +311,11 @@ PROGRAMS = {
         "put(a(In[0])); put(b(In[0])); put(c(In[0])); put(d((int64_t)In[0]));",
         [2, 2, 2, 2],
     ),
+    "an overload of an intrinsic's name may truncate every argument": (
+        "int abs(int a, int b, int c) { return a + b + c; }",
+        "int2 v = In[2]; put(abs(v, v, v));",
+        [6],
+    ),
     "overloads from several namespaces compete": (
         """namespace A { int f(int) { return 1; } struct S { int a; }; int g(S) { return 3; } }
         namespace B { int h(int) { return 5; } } namespace C { int h(float) { return 6; } }

@@ -93,8 +93,8 @@ def _pack_numeric(type: Numeric, rule: Rule, order: int) -> Packed:
         vector = VectorType(element, type.columns)
         packed.memory = MatrixType(vector, type.rows, packed.memory.stride, transposed)
         return packed
-    has_a_register_each = rule is CONSTANT_BUFFER and type.rows and (type.rows == 1) == transposed
-    if has_a_register_each or type.count > MAX_SHORT:
+    is_across_registers = type.rows > 0 and (type.rows == 1) == transposed
+    if (rule is CONSTANT_BUFFER and is_across_registers) or type.count > MAX_SHORT:
         return repeat(Packed(element, size, size), type.count, rule)
     alignment = size * (2 if type.count == 2 else 4) if rule.aligns_vectors else size
     return Packed(VectorType(element, type.count), size * type.count, alignment)

@@ -25,7 +25,7 @@ from wavec.support.diagnostics import CompileError, error_at, unsupported_at
 from wavec.support.source import Location
 
 _SPECIAL: Final = frozenset(["mul", "transpose", "select", "printf", "Barrier"])
-_NEVER: Final = 1 << 40
+_NEVER: Final = 1 << 50  # more than any conversions cost
 
 
 def exists(name: str) -> bool:

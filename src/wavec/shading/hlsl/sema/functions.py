@@ -33,6 +33,7 @@ def signature(ctx: Context, declaration: syntax.Function, owner: Record | None) 
     for parameter in declaration.parameters:
         if parameter.type.qualifiers & syntax.OTHER_STAGE:
             raise unsupported_at(parameter.location, "a parameter of a geometry or mesh shader")
+        refuse_inline_spirv(ctx, parameter.attributes)
         declared = lookup.resolve_type(ctx, parameter.type)
         if declared.type is core.VOID and len(declaration.parameters) == 1 and not parameter.name:
             break

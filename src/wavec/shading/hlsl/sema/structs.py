@@ -7,7 +7,7 @@ from wavec.shading.core import types as core
 from wavec.shading.core.operators import splat
 from wavec.shading.core.types import BitRange, Field, Numeric, Scalar, Type
 from wavec.shading.hlsl.sema import lookup
-from wavec.shading.hlsl.sema.attributes import integer_attribute
+from wavec.shading.hlsl.sema.attributes import integer_attribute, refuse_inline_spirv
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import integer_constant
 from wavec.shading.hlsl.sema.symbols import DataMember, Known, Qualified, Record, Scope
@@ -58,6 +58,7 @@ def define_record(ctx: Context, record: Record, declaration: syntax.Struct) -> N
 
 
 def _add_field(ctx: Context, record: Record, member: syntax.Variable) -> None:
+    refuse_inline_spirv(ctx, member.attributes)
     declared = lookup.resolve_type(ctx, member.type)
     type = declared.type
     lookup.require_storable(member.location, type, f"the member '{member.name}'")

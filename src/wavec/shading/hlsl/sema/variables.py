@@ -11,6 +11,7 @@ from wavec.shading.core.operators import splat
 from wavec.shading.core.tree import Expr, Statement, Var
 from wavec.shading.core.variables import constant_place
 from wavec.shading.hlsl.sema import lookup
+from wavec.shading.hlsl.sema.attributes import refuse_inline_spirv
 from wavec.shading.hlsl.sema.context import Context
 from wavec.shading.hlsl.sema.conversions import initializer
 from wavec.shading.hlsl.sema.symbols import Object, Qualified
@@ -39,6 +40,7 @@ def _initial_value(ctx: Context, source: syntax.Variable, var: Var) -> Expr | No
 
 
 def declare_local(ctx: Context, source: syntax.Variable, body: list[Statement]) -> None:
+    refuse_inline_spirv(ctx, source.attributes)
     declared = lookup.resolve_type(ctx, source.type)
     if declared.type is core.STRING:
         raise error_at(source.location, "a string must be a global")
