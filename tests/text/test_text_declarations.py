@@ -65,6 +65,14 @@ def test_glsl_keeps_memory_qualifiers(as_glsl):
     assert "uniform restrict readonly image2D source" in text
 
 
+def test_no_global_is_named_as_a_built_in_function_in_es(cli, tool, tmp_path):
+    text = "layout(binding = 0) buffer Data { int step; }; void main() { step = 1; }"
+    (tmp_path / "a.spv").write_bytes(glsl(text).compile("spirv"))
+    written = cli("spirv-cross", tmp_path / "a.spv", "--es", "-V").out
+    tool("glslc")("-fshader-stage=compute", "-", "-o", "-", input=written.encode())
+    assert "step_ = 1;" in written
+
+
 def test_a_binding_that_glsl_has_no_room_for_moves(as_glsl):
     shader = wavec.loads("RWBuffer<uint> B : register(u4294967294);" + COMPUTE % "B[id] = 1;")
     assert "binding = 0" in as_glsl(shader)
@@ -209,6 +217,12 @@ def test_an_atomic_on_a_sample_in_glsl(as_glsl):
     text = "layout(binding = 0, r32i) uniform iimage2DMS m;"
     shader = glsl(text + "void main() { imageAtomicAdd(m, ivec2(1, 2), 3, 4); }")
     assert "imageAtomicAdd(m, ivec2(1, 2), 3, 4);" in as_glsl(shader)
+
+
+def test_an_image_with_atomics_has_scalar_texels_in_hlsl(as_hlsl):
+    shader = glsl("""layout(binding = 0, r32ui) uniform uimageBuffer m;
+        void main() { imageStore(m, 1, imageLoad(m, 2).wxyz + imageAtomicAdd(m, 0, 4u)); }""")
+    assert "RWBuffer<uint> m" in as_hlsl(shader)
 
 
 def test_clusters_in_hlsl(dxc):

@@ -253,6 +253,19 @@ def test_results(name, language, run_text):
     assert run_text(written(body, language)) == expected
 
 
+def test_a_constant_struct_whose_members_are_out_of_order(language, run_text):
+    table = """struct $Pair {
+          late: u32 offset=4
+          early: u32
+        }
+        constant @T: array<$Pair, 4 stride=8> initializer=(1, 2, 3, 4, 5, 6, 7, 8)
+        """
+    head = HEAD.replace("function", f"{table}function")
+    source = f"{head}%0: i32 = load @T[%id, 0]\nstore @B[%id], %0\nreturn\n}}"
+    text = wavec.loads(source, format="wir").compile(language, optimize=0)
+    assert run_text(text) == [A, [1, 3, 5, 7]]
+
+
 def test_continue_in_do(language, run_text):
     assert run_text(wavec.loads(CONTINUE_IN_DO).compile(language)) == [A, [1, 2, 6, 8]]
 

@@ -36,8 +36,8 @@ _FEATURES: Final = {
     "AMD_gpu_shader_half_float": "float16", "AMD_gpu_shader_int16": "int16",
     "ARB_gpu_shader_int64": "int64", "EXT_shader_image_int64": "image_int64",
     f"{_SUBGROUP}_basic": "basic",
-    **{f"EXT_shader_subgroup_extended_types_{type}": type
-       for type in ("int8", "int16", "int64", "float16")},
+    **{f"EXT_shader_subgroup_extended_types_{kind}": kind
+       for kind in ("int8", "int16", "int64", "float16")},
     **{f"{_SUBGROUP}_{part}": f"basic {part}" for part in _SUBGROUP_PARTS.split()},
     "NV_shader_subgroup_partitioned": "basic partitioned",
     "EXT_shader_quad_control": "quad_control basic vote",

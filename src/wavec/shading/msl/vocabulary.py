@@ -8,7 +8,7 @@ from wavec.ir import ops
 from wavec.ir.ops import OpInfo
 from wavec.ir.types import BOOL, F16, F32, I8, I16, I32, I64
 from wavec.shading.printing.expressions import COMMON_FUNCTIONS
-from wavec.shading.printing.names import numbered
+from wavec.shading.printing.names import CLANG_KEYWORDS, numbered
 
 # Signed, then unsigned.
 TYPES: Final = {
@@ -108,7 +108,8 @@ _LIBRARY: Final = """
 """
 _SCALARS: Final = "bool char uchar short ushort int uint long ulong half float bfloat"
 RESERVED: Final = frozenset([
-    *_KEYWORDS.split(), *_LIBRARY.split(), *FUNCTIONS.values(), *numbered(_SCALARS, "2 3 4"),
+    *_KEYWORDS.split(), *CLANG_KEYWORDS.split(), *_LIBRARY.split(),
+    *FUNCTIONS.values(), *numbered(_SCALARS, "2 3 4"),
     *[f"packed_{name}" for name in numbered(_SCALARS, "2 3 4")],
     *numbered("half float", "2x2 2x3 2x4 3x2 3x3 3x4 4x2 4x3 4x4"),
 ])  # fmt: skip

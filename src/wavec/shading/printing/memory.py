@@ -162,6 +162,12 @@ def compared_images(module: Module) -> set[Variable]:
     return {variable_of(op.args[0]) for op in accesses if image_operands(op).compare}
 
 
+def atomic_targets(module: Module) -> set[Variable]:
+    both = ops.READS | ops.WRITES
+    atomics = [op for op in walk(module.entry.body) if op.info.flags & both == both]
+    return {variable_of(op.args[0]) for op in atomics if op.info is not ops.CALL}
+
+
 def effects_on_variables(module: Module) -> dict[Variable, int]:
     """For each variable that is accessed, the effects of all its accesses."""
     effects: dict[Variable, int] = {}

@@ -5,7 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 _LONGEST: Final = 200
-_FOREIGN_PREFIXES: Final = ("gl_", "GL_", "VK_", "SPIRV_CROSS_", "METAL_")
+_FOREIGN_PREFIXES: Final = ("gl_", "GL_", "VK_", "SPIRV_CROSS_", "METAL_", "RAY_FLAG")
+# The compilers of HLSL and of MSL are both made from clang.
+CLANG_KEYWORDS: Final = """
+    _Alignas _Alignof _Atomic _Bool _Complex _Decimal32 _Decimal64 _Decimal128 _Generic _Imaginary
+    _Nonnull _Noreturn _Null_unspecified _Nullable _Static_assert _Thread_local std typeid wchar_t
+"""
 
 
 def identifier(hint: str) -> str:

@@ -9,10 +9,11 @@ from wavec.ir.ops import OpInfo
 from wavec.shading.core import library, operators, tree
 from wavec.shading.core import types as core
 from wavec.shading.core.operators import ByKind
+from wavec.shading.core.signatures import Match
 from wavec.shading.core.tree import Expr
 from wavec.shading.core.types import Numeric, Type
 from wavec.shading.glsl.builtins import atomics, expansions, table, textures
-from wavec.shading.glsl.builtins.signatures import Match, match
+from wavec.shading.glsl.builtins.signatures import match
 from wavec.shading.glsl.builtins.table import FUNCTIONS, Row, signature_of
 from wavec.shading.glsl.sema import conversions as convert
 from wavec.shading.glsl.sema.context import Context, readable

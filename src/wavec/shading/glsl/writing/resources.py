@@ -6,8 +6,6 @@ from typing import Final
 
 from wavec.ir import module as m
 from wavec.ir import ops
-from wavec.ir.access import variable_of
-from wavec.ir.editing import walk
 from wavec.ir.layout import (
     SNORM,
     SUBPASS,
@@ -19,7 +17,6 @@ from wavec.ir.layout import (
     StructType,
 )
 from wavec.ir.module import Variable
-from wavec.ir.nodes import Op
 from wavec.passes.lower_to_words import lower_to_words
 from wavec.passes.pipelines import optimize
 from wavec.shading.core import packing
@@ -29,7 +26,7 @@ from wavec.shading.glsl.writing.vocabulary import NEVER
 from wavec.shading.printing import layouts
 from wavec.shading.printing.document import buffers_of, struct_lines
 from wavec.shading.printing.layouts import Layout, in_memory_order, matrices_in
-from wavec.shading.printing.memory import compared_images, effects_on_variables
+from wavec.shading.printing.memory import atomic_targets, compared_images, effects_on_variables
 from wavec.shading.printing.signs import stored_sign
 from wavec.shading.printing.slots import Request, assign_slots
 from wavec.shading.printing.syntax import SIGNED
@@ -94,8 +91,7 @@ class Resources:
     def declare(self) -> list[list[str]]:
         p = self.printer
         self.effects = effects_on_variables(p.module)
-        atomics = [op for op in walk(p.module.entry.body) if _is_atomic(op)]
-        self.atomic_targets = {variable_of(op.args[0]) for op in atomics}
+        self.atomic_targets = atomic_targets(p.module)
         resources = [x for x in p.module.variables if x.is_resource() or x.space == m.PUSH]
         _forget_restrict_of_views(resources)
         self._assign_bindings(resources)
@@ -257,7 +253,3 @@ def _forget_restrict_of_views(resources: list[Variable]) -> None:
             if first is not variable:
                 first.traits &= ~m.RESTRICT
                 variable.traits &= ~m.RESTRICT
-
-
-def _is_atomic(op: Op) -> bool:
-    return bool(op.info.flags & ops.READS and op.info.flags & ops.WRITES)

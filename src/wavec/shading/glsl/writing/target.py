@@ -22,7 +22,7 @@ _ES_VERSIONS: Final = (300, 310, 320)
 class Target(Printer):
     def __init__(self, module: Module, options: TextOptions, diagnostics: Diagnostics) -> None:
         rules = SignRules(True, SIGNED, vocabulary.SIGNED_RESULTS)
-        super().__init__(module, options, diagnostics, "GLSL", vocabulary.RESERVED, rules)
+        super().__init__(module, options, diagnostics, "GLSL", _reserved(options.es), rules)
         self.functions = vocabulary.FUNCTIONS
         self.suffixes = vocabulary.SUFFIXES
         self.es = options.es
@@ -73,6 +73,15 @@ class Target(Printer):
         floating = "double" if real is F64 else "float" + _width(real)
         source, result = (integer, floating) if type.is_float else (floating, integer)
         return Expr(f"{source}BitsTo{result.capitalize()}({value.text})", type, sign, value.count)
+
+
+def _reserved(es: bool) -> frozenset[str]:
+    """In ES, no global may have the name of a built-in function, even of one that is not used."""
+    if not es:
+        return vocabulary.RESERVED
+    from wavec.shading.glsl.builtins.table import FUNCTIONS
+
+    return vocabulary.RESERVED.union(FUNCTIONS, ["transpose", "outerProduct"])
 
 
 def _width(type: Type) -> str:

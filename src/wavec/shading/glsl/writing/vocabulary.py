@@ -144,7 +144,8 @@ _KEYWORDS: Final = """
     textureQueryLod textureQueryLevels texelFetch texelFetchOffset imageLoad imageStore imageSize
     imageSamples subpassLoad floatBitsToInt floatBitsToUint intBitsToFloat uintBitsToFloat
     packHalf2x16 unpackHalf2x16 packDouble2x32 unpackDouble2x32 atomicAdd atomicAnd atomicOr
-    atomicXor atomicMin atomicMax atomicExchange atomicCompSwap VULKAN
+    atomicXor atomicMin atomicMax atomicExchange atomicCompSwap VULKAN attachmentEXT iattachmentEXT
+    uattachmentEXT tileImageEXT pervertexNV samplerExternalOES
 """
 _SHAPES: Final = """
     1D 2D 3D Cube 2DRect 1DArray 2DArray CubeArray Buffer 2DMS 2DMSArray 1DShadow 2DShadow
@@ -157,5 +158,6 @@ RESERVED: Final = frozenset([
     *[f"{prefix}vec{count}" for prefix in ["", *_PREFIXES.split()] for count in "234"],
     *numbered("mat dmat f16mat f32mat f64mat", "2 3 4 2x2 2x3 2x4 3x2 3x3 3x4 4x2 4x3 4x4"),
     *numbered("sampler isampler usampler texture itexture utexture image iimage uimage", _SHAPES),
+    *numbered("i64image u64image", _SHAPES),
     *numbered("subpassInput isubpassInput usubpassInput", "MS"),
 ]) - {"mat", "dmat", "image"}  # fmt: skip

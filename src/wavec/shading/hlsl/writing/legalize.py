@@ -12,7 +12,7 @@ from wavec.ir.access import (
     path_operands,
     used_variables,
 )
-from wavec.ir.layout import ArrayType, MatrixType, MemoryType, RawType
+from wavec.ir.layout import ArrayType, ImageType, MatrixType, MemoryType, RawType
 from wavec.ir.module import (
     ANONYMOUS,
     GROUP,
@@ -37,7 +37,7 @@ from wavec.shading.hlsl.writing.printer import HlslPrinter
 from wavec.shading.printing import layouts, varyings
 from wavec.shading.printing.document import buffers_of, legalize
 from wavec.shading.printing.layouts import Layout, Wrapper
-from wavec.shading.printing.memory import separate_counters
+from wavec.shading.printing.memory import atomic_targets, separate_counters
 
 # An older dxc aligns a struct only as its scalars are.
 _OLDER_STD430: Final = packing.Rule(relaxes_members=True)
@@ -52,6 +52,9 @@ def legalize_for_hlsl(p: HlslPrinter) -> dict[Variable, Layout]:
     module = p.module
     _lower_builtins(p)
     varyings.adjust_position(module, p.options, False)
+    for variable in atomic_targets(module):
+        if isinstance(variable.content, ImageType):  # HLSL has atomics only on scalar texels
+            variable.content.components = 1
     found = _lower_memory(module)
     expand_ops(module, compound_expansions(p.model >= (6, 0)))
     table = final_expansions(p.model >= (6, 5) and not p.options.from_vulkan)

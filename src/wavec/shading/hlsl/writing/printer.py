@@ -187,7 +187,8 @@ class HlslPrinter(Printer):
             if parts.sample:
                 raise self.unsupported("a store to a multisampled image")
             target = images.texel_place(self, parts.image, parts.coordinates)
-            self.line(f"{assignment(target.text, self.vector(parts.texel, target.sign))};")
+            texel = self.vector(parts.texel[: target.count], target.sign)
+            self.line(f"{assignment(target.text, texel)};")
         elif info is ops.DEMOTE or info is ops.TERMINATE:
             self.line("discard;")
         elif info.flags & ops.ORDERS:

@@ -9,6 +9,7 @@ from wavec.ir.ops import OpInfo
 from wavec.ir.types import BOOL, F16, F32, F64, I16, I32, I64
 from wavec.shading.hlsl.type_names import NUMERIC_TYPES, OBJECT_TYPES, TEMPLATE_TYPES
 from wavec.shading.printing.expressions import COMMON_FUNCTIONS
+from wavec.shading.printing.names import CLANG_KEYWORDS
 
 # Signed, then unsigned.
 TYPES: Final = {
@@ -93,5 +94,6 @@ _KEYWORDS: Final = """
     InterlockedExchange InterlockedCompareExchange
 """
 RESERVED: Final = frozenset([
-    *_KEYWORDS.split(), *NUMERIC_TYPES, *OBJECT_TYPES, *TEMPLATE_TYPES, *FUNCTIONS.values(),
+    *_KEYWORDS.split(), *CLANG_KEYWORDS.split(), *NUMERIC_TYPES, *OBJECT_TYPES, *TEMPLATE_TYPES,
+    *FUNCTIONS.values(),
 ])  # fmt: skip
