@@ -1,49 +1,37 @@
-"""Read the `.test` files of LLVM's offload-test-suite and check their results.
+"""A second reader of `.test` files, and a second judge of their results.
 
-It shares no code with wavec's own reader of these files, so that each can judge the other.
+It is written apart from wavec's, and by other means, so that the two do not share a fault: LLVM's
+lit evaluates the RUN lines, PyYAML types the values, and results are compared as whole arrays.
 """
 
 from __future__ import annotations
 
-import math
-import re
 import shlex
-from collections.abc import Collection, Iterator, Mapping
+import struct
+import textwrap
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
+from lit.TestRunner import applySubstitutions, parseIntegratedTestScriptCommands
 
-# How each format is stored. Float16 data is written as bit patterns.
-DTYPES: dict[str, np.dtype[Any]] = {
-    name: np.dtype(code)
-    for code, names in {
-        "u1": "Hex8",
-        "<u2": "Hex16 UInt16 Float16",
-        "<u4": "Hex32 UInt32 Bool",
-        "<u8": "Hex64 UInt64",
-        "<i2": "Int16",
-        "<i4": "Int32",
-        "<i8": "Int64",
-        "<f4": "Float32 Depth32",
-        "<f8": "Float64",
-    }.items()
-    for name in names.split()
-}
-FLOAT_BITS = {"Float16": 16, "Float32": 32, "Depth32": 32, "Float64": 64}
+# The `struct` code of each format's numbers. Halves are written as their bits.
+_CODES = {
+    "Hex8": "B", "Hex16": "H", "Hex32": "I", "Hex64": "Q",
+    "Bool": "I", "UInt16": "H", "UInt32": "I", "UInt64": "Q",
+    "Int16": "h", "Int32": "i", "Int64": "q",
+    "Float16": "H", "Float32": "f", "Depth32": "f", "Float64": "d",
+}  # fmt: skip
+DTYPES = {name: np.dtype(f"<{code}") for name, code in _CODES.items()}
 
-# Every scalar stays a string: YAML 1.1's guesses differ from the suite's parser.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_EXTENTS = {"width": "Width", "height": "Height", "depth": "Depth", "mip_levels": "MipLevels"}
 
 
 class Unjudged(Exception):
     """The test needs something that the judge or the driver cannot do."""
-
-
-# --------------------------------------------------------------------------
-# The pipeline description
 
 
 @dataclass
@@ -82,161 +70,92 @@ class Pipeline:
     resources: list[Resource]
     set_count: int = 1
     groups: tuple[int, int, int] = (1, 1, 1)
-    samplers: dict[str, dict[str, str]] = field(default_factory=dict)
+    samplers: dict[str, dict[str, Any]] = field(default_factory=dict)
     push_constants: bytes = b""
     spec_constants: dict[int, bytes] = field(default_factory=dict)
-    rules: list[dict[str, str]] = field(default_factory=list)
+    rules: list[dict[str, Any]] = field(default_factory=list)
 
 
-def _integer(text: str) -> int:
-    """Parse an integer as C does: a leading zero means octal."""
-    return int(text, 8) if re.fullmatch(r"-?0[0-7]+", text) else int(text, 0)
+class _Loader(yaml.SafeLoader):
+    """It leaves `-0` as text, since an integer would lose the sign."""
 
 
-def _flag(node: Mapping[str, Any], key: str) -> bool:
-    return node.get(key, "false").lower() in ("true", "yes", "on", "y")
+_Loader.add_constructor(
+    "tag:yaml.org,2002:int",
+    lambda loader, node: "-0" if node.value == "-0" else loader.construct_yaml_int(node),
+)
 
 
-def _real(text: str) -> float:
-    return float.fromhex(text) if "x" in text.lower() else float(text)
+def _bytes(format: str, values: list[Any]) -> bytes:
+    """YAML leaves some floats as text, such as `nan`, `1e-3` and `0x1p4`."""
+    if DTYPES[format].kind == "f":
+        reals = [float.fromhex(v) if "x" in str(v) else float(v) for v in values]
+        with np.errstate(over="ignore"):
+            return np.array(reals).astype(DTYPES[format]).tobytes()
+    return struct.pack(f"<{len(values)}{_CODES[format]}", *values)
 
 
-def _pack(format: str, values: list[str]) -> bytes:
-    dtype = DTYPES[format]
-    parse = _real if dtype.kind == "f" else _integer
-    with np.errstate(over="ignore"):
-        return np.array([parse(value) for value in values], dtype).tobytes()
-
-
-def _buffer(node: dict[str, Any]) -> Buffer:
-    format = node["Format"]
-    count = _integer(node.get("ArraySize", "1"))
-    if size := _integer(node.get("FillSize", "0")):  # in bytes, not elements
-        element = _pack(format, [node.get("FillValue", "0")])
-        blocks = [(element * (size // len(element) + 1))[:size]] * count
+def _buffer(entry: dict[str, Any]) -> Buffer:
+    format, copies = entry["Format"], entry.get("ArraySize", 1)
+    if "FillSize" in entry:
+        pattern = np.frombuffer(_bytes(format, [entry.get("FillValue", 0)]), np.uint8)
+        blocks = [np.resize(pattern, entry["FillSize"]).tobytes()] * copies
+    elif copies > 1:
+        blocks = [_bytes(format, values) for values in entry["Data"]]
     else:
-        rows = [node["Data"]] if count == 1 else node["Data"]
-        blocks = [_pack(format, row) for row in rows]
-    if len(blocks) != count:
-        raise ValueError(f"{node['Name']} has {len(blocks)} blocks, not {count}")
-    shape = {key: _integer(value) for key, value in node.get("OutputProps", {}).items()}
-    return Buffer(
-        name=node["Name"],
-        format=format,
-        blocks=blocks,
-        channels=_integer(node.get("Channels", "1")),
-        stride=_integer(node.get("Stride", "0")),
-        width=shape.get("Width", 0),
-        height=shape.get("Height", 0),
-        depth=shape.get("Depth", 0),
-        mip_levels=shape.get("MipLevels", 1),
-    )
+        blocks = [_bytes(format, entry["Data"])]
+    given = entry.get("OutputProps", {})
+    extents = {name: given[key] for name, key in _EXTENTS.items() if key in given}
+    channels, stride = entry.get("Channels", 1), entry.get("Stride", 0)
+    return Buffer(entry["Name"], format, blocks, channels, stride, **extents)
 
 
-def _resource(node: dict[str, Any], set_index: int) -> Resource:
-    if node["Kind"] == "AccelerationStructure":
-        raise Unjudged("ray tracing")
-    if "HeapIndex" in node:
-        raise Unjudged("descriptor heap indexing")
-    if _flag(node, "IsReserved"):
-        raise Unjudged("partially mapped resources")
-    if "VulkanBinding" not in node:
-        raise Unjudged(f"{node['Name']} has no VulkanBinding")
-    where = node["VulkanBinding"]
-    counter = _integer(where["CounterBinding"]) if _flag(node, "HasCounter") else None
-    return Resource(node["Name"], node["Kind"], set_index, _integer(where["Binding"]), counter)
+def _resource(entry: dict[str, Any], set: int) -> Resource:
+    if "VulkanBinding" not in entry or "HeapIndex" in entry or entry.get("IsReserved"):
+        raise Unjudged(f"{entry['Name']} is not a plain Vulkan descriptor")
+    place = entry["VulkanBinding"]
+    counter = place["CounterBinding"] if entry.get("HasCounter") else None
+    return Resource(entry["Name"], entry["Kind"], set, place["Binding"], counter)
 
 
-def _push_constants(blocks: list[dict[str, Any]]) -> bytes:
-    data = bytearray()
-    for block in blocks:
-        for value in block["Values"]:
-            start, raw = _integer(value["Offset"]), _pack(value["Format"], value["Data"])
-            data.extend(bytes(max(0, start + len(raw) - len(data))))
-            data[start : start + len(raw)] = raw
-    return bytes(data) + bytes(-len(data) % 4)
-
-
-def _pipeline(root: dict[str, Any]) -> Pipeline:
-    if [shader["Stage"] for shader in root["Shaders"]] != ["Compute"]:
-        raise Unjudged("not a compute pipeline")
-    if "RuntimeSettings" in root:
-        raise Unjudged("DirectX root parameters")
-    (shader,) = root["Shaders"]
-    sets = root["DescriptorSets"] or []
-    groups = root.get("DispatchParameters", {}).get("DispatchGroupCount", ["1"] * 3)
-    x, y, z = map(_integer, groups)
-    buffers: dict[str, Buffer] = {}
-    for node in root["Buffers"] or []:
-        buffers.setdefault(node["Name"], _buffer(node))  # the first of a name wins
-    pipeline = Pipeline(
-        entry=shader["Entry"],
-        buffers=buffers,
-        resources=[
-            _resource(node, index)
-            for index, descriptors in enumerate(sets)
-            for node in descriptors["Resources"]
-        ],
-        set_count=len(sets),
-        groups=(x, y, z),
-        samplers={node["Name"]: node for node in root.get("Samplers", [])},
-        push_constants=_push_constants(root.get("PushConstants", [])),
-        spec_constants={
-            _integer(node["ConstantID"]): _pack(node["Type"], [node["Value"]])
-            for node in shader.get("SpecializationConstants", [])
-        },
-        rules=root.get("Results") or [],
-    )
-    for rule in pipeline.rules:
-        if rule["Rule"] not in ("BufferExact", "BufferFloatULP", "BufferFloatEpsilon"):
-            raise Unjudged(f"comparison rule {rule['Rule']}")
-    return pipeline
+def _push_constants(ranges: list[dict[str, Any]]) -> bytes:
+    at = {
+        offset: byte
+        for each in ranges
+        for part in each["Values"]
+        for offset, byte in enumerate(_bytes(part["Format"], part["Data"]), part["Offset"])
+    }
+    words = max(at, default=-1) // 4 + 1
+    return bytes(at.get(offset, 0) for offset in range(4 * words))
 
 
 def parse_pipeline(text: str) -> Pipeline:
-    """Parse the YAML description of a compute pipeline."""
-    text = re.sub(r",(\s*,)+", ",", text)  # LLVM's parser drops empty list entries
+    """The YAML description of one dispatch."""
     try:
-        return _pipeline(next(yaml.load_all(text, _LOADER)))
-    except (yaml.YAMLError, KeyError, ValueError, TypeError, OverflowError) as error:
-        reason = " ".join(f"{type(error).__name__}: {error}".split())
-        raise Unjudged(f"unreadable pipeline ({reason})") from error
-
-
-# --------------------------------------------------------------------------
-# The test file
-
-
-def holds(condition: str, features: Collection[str]) -> bool:
-    """Evaluate a lit condition such as `Int64 && (!Vulkan || Half)`."""
-    tokens = re.findall(r"&&|\|\||[!()]|[^\s!()&|]+", condition)[::-1]
-
-    def accept(token: str) -> bool:
-        return tokens[-1:] == [token] and bool(tokens.pop())
-
-    def atom() -> bool:
-        if accept("!"):
-            return not atom()
-        if accept("("):
-            value = either()
-            accept(")")
-            return value
-        name = tokens.pop()
-        return name == "*" or name in features
-
-    def both() -> bool:
-        value = atom()
-        while accept("&&"):
-            value &= atom()
-        return value
-
-    def either() -> bool:
-        value = both()
-        while accept("||"):
-            value |= both()
-        return value
-
-    return either()
+        document = next(yaml.load_all(text, _Loader))
+        (shader,) = document["Shaders"]
+        if shader["Stage"] != "Compute" or "RuntimeSettings" in document:
+            raise Unjudged("not a Vulkan compute pipeline")
+        sets = [each["Resources"] for each in document["DescriptorSets"] or []]
+        buffers: dict[str, Buffer] = {}
+        for buffer in map(_buffer, document["Buffers"] or []):
+            buffers.setdefault(buffer.name, buffer)
+        return Pipeline(
+            shader["Entry"],
+            buffers,
+            [_resource(entry, set) for set, entries in enumerate(sets) for entry in entries],
+            len(sets),
+            tuple(document.get("DispatchParameters", {}).get("DispatchGroupCount", (1, 1, 1))),
+            {entry["Name"]: entry for entry in document.get("Samplers", [])},
+            _push_constants(document.get("PushConstants", [])),
+            {
+                entry["ConstantID"]: _bytes(entry["Type"], [entry["Value"]])
+                for entry in shader.get("SpecializationConstants", [])
+            },
+            document.get("Results") or [],
+        )
+    except (yaml.YAMLError, struct.error, KeyError, ValueError, TypeError) as error:
+        raise Unjudged(f"unreadable pipeline: {error!r}") from error
 
 
 @dataclass
@@ -250,190 +169,110 @@ class Plan:
 
 
 class TestFile:
-    """A test: its parts, as `split-file` cuts them, and its lit directives."""
+    """A test that compiles one shader and dispatches it once."""
 
     __test__ = False  # not for pytest to collect
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.text = path.read_text(encoding="utf-8", errors="replace")
-        pieces = re.split(r"^(?://|.)--- +(\S+) *\n", self.text, flags=re.MULTILINE)
-        self.parts: dict[str, str] = dict(zip(pieces[1::2], pieces[2::2], strict=True))
-
-    def directives(self, keyword: str) -> list[str]:
-        """Return the text after each `KEYWORD:`."""
-        return [line.strip() for line in re.findall(rf"\b{keyword}:(.*)", self.text)]
-
-    def conditions(self, keyword: str) -> list[str]:
-        """Return the conditions of REQUIRES, UNSUPPORTED or XFAIL."""
-        return [term.strip() for line in self.directives(keyword) for term in line.split(",")]
+        self.parts: dict[str, str] = {}
+        name = None
+        for line in path.read_text(encoding="utf-8", errors="replace").splitlines(keepends=True):
+            comment, dashes, rest = line.partition("--- ")
+            if dashes and comment in ("#", "//", ";"):
+                name = rest.strip()
+                self.parts[name] = ""
+            elif name is not None:
+                self.parts[name] += line
 
     def plan(self, features: Collection[str] = ("Vulkan",)) -> Plan:
-        """Interpret the RUN lines, or raise `Unjudged`."""
-
-        def choose(match: re.Match[str]) -> str:
-            return match[2] if holds(match[1], features) else match[3] or ""
-
-        branch = re.compile(r"%if (.*?) %\{(.*?)%\}(?: *%else *%\{(.*?)%\})?")
-        commands = [shlex.split(branch.sub(choose, line)) for line in self.directives("RUN")]
-        compiles = [words[1:] for words in commands if words[0] == "%dxc_target"]
-        runs = [words[1:] for words in commands if words[0] == "%offloader"]
-        for tool, *_ in commands:
-            if tool not in ("split-file", "%dxc_target", "%offloader"):
-                raise Unjudged(f"runs `{tool}`")
-        if len(compiles) != 1 or len(runs) != 1:
-            raise Unjudged("not one compute shader and one dispatch")
-
-        (flags,), (run,) = compiles, runs
-        output = flags.index("-Fo")
-        del flags[output : output + 2]
-        source = self._take_part(flags)
-        pipeline = parse_pipeline(self.parts[self._take_part(run)])
-        filecheck = None
-        if "|" in run:
-            consumer = run[run.index("|") + 1 :]
-            if consumer[:2] != ["FileCheck", "%s"]:
-                raise Unjudged(f"pipes to `{' '.join(consumer)}`")
-            filecheck = consumer[2:]
-        if filecheck is None and not pipeline.rules:
+        """Raises Unjudged."""
+        lines = [text for _, _, text in parseIntegratedTestScriptCommands(self.path, ["RUN:"])]
+        lines = applySubstitutions(lines, [], dict.fromkeys(features, True))
+        match [shlex.split(line) for line in lines]:
+            case [["split-file", *_], ["%dxc_target", *compile], ["%offloader", *run]]:
+                pass
+            case _:
+                raise Unjudged("not one compile and one dispatch")
+        source, pipeline = self._part_in(compile), parse_pipeline(self.parts[self._part_in(run)])
+        flags = [word for word in compile if word != "-Fo" and not word.startswith("%t")]
+        options = run[run.index("FileCheck") + 2 :] if "FileCheck" in run else None
+        if options is None and not pipeline.rules:
             raise Unjudged("states no expected results")
-        return Plan(source, flags, pipeline, filecheck)
+        return Plan(source, flags, pipeline, options)
 
-    def _take_part(self, words: list[str]) -> str:
-        """Remove the argument that names a part of the test and return that name."""
-        for word in words:
-            if word.startswith("%t/") and word[3:] in self.parts:
-                words.remove(word)
-                return word[3:]
+    def _part_in(self, words: list[str]) -> str:
+        for name in self.parts:
+            if f"%t/{name}" in words:
+                return name
         raise Unjudged("a RUN line names no part of the test")
 
 
-# --------------------------------------------------------------------------
-# Results
+def _meets(rule: Mapping[str, Any], got: np.ndarray, due: np.ndarray) -> np.ndarray:
+    """For each element, whether the rule holds. The arrays are of unsigned integers."""
+    if rule["Rule"] == "BufferExact":
+        return got == due
+    is_half, real = got.itemsize == 2, np.dtype(f"<f{got.itemsize}")
+    x, y = (bits.view(real).astype(np.promote_types(real, np.float32)) for bits in (got, due))
+    distance = np.abs(x - y)
+    if rule["Rule"] == "BufferFloatEpsilon":
+        near = distance < x.dtype.type(rule["Epsilon"])
+    elif rule["Rule"] == "BufferFloatULP":
+        # The suite counts steps across zero for halves alone.
+        a, b = (bits.astype(object) for bits in (got, due))
+        if is_half:
+            a, b = (np.where(bits >> 15, ~(bits & 0x7FFF), bits) for bits in (a, b))
+        near = np.abs(a - b) <= rule["ULPT"]
+        if zero := x.dtype.type(rule.get("ZeroTolerance", 0)):
+            near = np.where(np.minimum(np.abs(x), np.abs(y)) <= zero, distance <= zero, near)
+    else:
+        raise Unjudged(f"comparison rule {rule['Rule']}")
+    if not is_half and rule.get("DenormMode", "Any") == "Any":
+        flushed = np.where(np.abs(y) < np.finfo(real).smallest_normal, y * 0, y)
+        near |= got == flushed.view(got.dtype)
+    return np.where(np.isnan(x) | np.isnan(y), np.isnan(x) & np.isnan(y), near | (x == y))
 
 
-def _rank(bits: int, width: int) -> int:
-    """Number the floats of one width in increasing order."""
-    sign = 1 << (width - 1)
-    return sign - 1 - bits if bits & sign else bits
-
-
-def _wrong_floats(got: bytes, want: bytes, width: int, rule: Mapping[str, str]) -> Iterator[int]:
-    """Yield the index of each element that is outside the rule's tolerance."""
-    real, raw = np.dtype(f"<f{width // 8}"), np.dtype(f"<u{width // 8}")
-    scalar = np.float64 if width == 64 else np.float32  # halves are compared as floats
-    values, targets = (np.frombuffer(data, real).astype(scalar) for data in (got, want))
-    value_bits, target_bits = np.frombuffer(got, raw), np.frombuffer(want, raw)
-    may_flush = width != 16 and rule.get("DenormMode", "Any") == "Any"
-    near_zero = scalar(rule.get("ZeroTolerance", 0))
-    for index in np.flatnonzero(values != targets).tolist():
-        value, target = values[index], targets[index]
-        if math.isnan(value) or math.isnan(target):
-            close = math.isnan(value) and math.isnan(target)
-        elif (
-            may_flush
-            and value == 0
-            and abs(target) < np.finfo(real).tiny
-            and np.signbit(value) == np.signbit(target)
-        ):
-            close = True
-        elif rule["Rule"] == "BufferFloatEpsilon":
-            close = abs(value - target) < scalar(rule["Epsilon"])
-        elif near_zero > 0 and min(abs(value), abs(target)) <= near_zero:
-            close = abs(value - target) <= near_zero
-        else:
-            a, b = int(value_bits[index]), int(target_bits[index])
-            # Only for halves does the suite count steps across zero.
-            steps = _rank(a, 16) - _rank(b, 16) if width == 16 else a - b
-            close = abs(steps) <= _integer(rule["ULPT"])
-        if not close:
-            yield index
-
-
-def _elements(format: str, block: bytes) -> np.ndarray[Any, Any]:
-    dtype = DTYPES[format]
-    return np.frombuffer(block, dtype, len(block) // dtype.itemsize)
-
-
-def _show(format: str, value: Any, digits: int = 6) -> str:
-    if format.startswith("Hex") or format == "Float16":
-        return f"0x{int(value):X}"
-    if format not in FLOAT_BITS:
-        return str(int(value))
-    if math.isnan(value):
-        return "-nan" if np.signbit(value) else "nan"
-    return f"{float(value):.{digits}g}"
-
-
-def check_rule(rule: Mapping[str, str], buffers: Mapping[str, Buffer]) -> str | None:
+def check_rule(rule: Mapping[str, Any], buffers: Mapping[str, Buffer]) -> str | None:
     """Apply one entry of `Results`; return what is wrong, or None."""
     actual, expected = buffers[rule["Actual"]], buffers[rule["Expected"]]
-    if list(map(len, actual.blocks)) != list(map(len, expected.blocks)):
-        return f"{actual.name} and {expected.name} differ in size"
-    format = expected.format
-    for number, (got, want) in enumerate(zip(actual.blocks, expected.blocks, strict=True)):
-        if got == want:
-            continue
-        name = actual.name if len(actual.blocks) == 1 else f"{actual.name}[{number}]"
-        if rule["Rule"] == "BufferExact":
-            differing = np.frombuffer(got, np.uint8) != np.frombuffer(want, np.uint8)
-            wrong = np.unique(np.flatnonzero(differing) // DTYPES[format].itemsize).tolist()
-        else:
-            with np.errstate(all="ignore"):
-                wrong = list(_wrong_floats(got, want, FLOAT_BITS[format], rule))
-        if wrong:
-            digits = 17 if format == "Float64" else 9
-            found, wanted = (
-                _show(format, _elements(format, data + bytes(8))[wrong[0]], digits)
-                for data in (got, want)
-            )
-            return (
-                f"{name}[{wrong[0]}] is {found}, expected {wanted} "
-                f"({rule['Rule']}, {len(wrong)} wrong)"
-            )
-    return None
+    dtype = DTYPES[expected.format]
+    got, due = (b"".join(each.blocks) for each in (actual, expected))
+    if len(got) != len(due):
+        return f"{actual.name} has {len(got)} bytes, and {expected.name} has {len(due)}"
+    padding = bytes(-len(got) % dtype.itemsize)
+    x, y = (np.frombuffer(data + padding, f"<u{dtype.itemsize}") for data in (got, due))
+    with np.errstate(all="ignore"):
+        (wrong,) = np.nonzero(~_meets(rule, x, y))
+    if not wrong.size:
+        return None
+    return f"{actual.name}{wrong} is {x.view(dtype)[wrong]}, not {y.view(dtype)[wrong]}"
 
 
-def _flow_list(head: str, items: list[str]) -> str:
-    """Lay out `head[ a, b ]` with the line breaks that LLVM's YAML writer makes."""
-    lines = [head + "[ "]
-    for index, item in enumerate(items):
-        lines[-1] += ", " if index else ""
-        if len(lines[-1]) > 70:
-            lines.append(" " * (len(head) + 2))
-        lines[-1] += item
-    return "\n".join(lines) + " ]"
+def _listed(format: str, block: bytes) -> str:
+    size = DTYPES[format].itemsize
+    numbers = struct.unpack_from(f"<{len(block) // size}{_CODES[format]}", block)
+    if format.startswith("Hex") or format == "Float16":
+        return f"[ {', '.join(f'0x{number:X}' for number in numbers)} ]"
+    style = "g" if DTYPES[format].kind == "f" else "d"
+    return f"[ {', '.join(f'{number:{style}}' for number in numbers)} ]"
 
 
 def dump_buffers(buffers: Mapping[str, Buffer]) -> str:
-    """Print buffers as the suite's own runner does, for FileCheck to read."""
-
-    def key(name: str, indent: str = "    ") -> str:
-        return f"{indent}{name + ':':<17}"
-
-    lines = ["---", "Buffers:"]
+    """The buffers for FileCheck to read. Unlike the suite's runner, it breaks no long list."""
+    text = "Buffers:\n"
     for buffer in buffers.values():
-        lines += [key("Name", "  - ") + buffer.name, key("Format") + buffer.format]
-        for name, value, default in (
-            ("Channels", buffer.channels, 1),
-            ("Stride", buffer.stride, 0),
-            ("ArraySize", len(buffer.blocks), 1),
-        ):
-            if value != default:
-                lines.append(f"{key(name)}{value}")
-        if len(buffer.counters) == 1:
-            lines.append(f"{key('Counter')}{buffer.counters[0]}")
-        elif buffer.counters:
-            lines.append(_flow_list(key("Counters"), list(map(str, buffer.counters))))
-        rows = [
-            [_show(buffer.format, value) for value in _elements(buffer.format, block)]
-            for block in buffer.blocks
-        ]
-        if len(rows) == 1:
-            lines.append(_flow_list(key("Data"), rows[0]))
-        else:
-            lines += ["    Data:", *(_flow_list("      - ", row) for row in rows)]
-        lines.append("    OutputProps:")
-        for name in ("Height", "Width", "Depth"):
-            lines.append(f"{key(name, ' ' * 6)}{getattr(buffer, name.lower())}")
-    return "\n".join([*lines, "...", ""])
+        rows, counters = [_listed(buffer.format, block) for block in buffer.blocks], buffer.counters
+        fields = {
+            "Name": buffer.name,
+            "Format": buffer.format,
+            "Channels": buffer.channels > 1 and buffer.channels,
+            "Stride": buffer.stride,
+            "ArraySize": len(rows) > 1 and len(rows),
+            "Counter": len(counters) == 1 and str(counters[0]),
+            "Counters": len(counters) > 1 and f"[ {', '.join(map(str, counters))} ]",
+            "Data": rows[0] if len(rows) == 1 else "".join(f"\n- {row}" for row in rows),
+        }
+        entry = "".join(f"{key}: {value}\n" for key, value in fields.items() if value)
+        text += "  - " + textwrap.indent(entry, "    ").lstrip()
+    return text
