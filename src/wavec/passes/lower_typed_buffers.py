@@ -26,8 +26,8 @@ def lower_typed_buffers(module: Module) -> None:
     _TypedBufferLowering(images).run(module)
     for variable, image in images.items():
         element: MemoryType = image.element
-        if image.components > 1:
-            element = VectorType(image.element, image.components)
+        if image.channels() > 1:
+            element = VectorType(image.element, image.channels())
         variable.content = ArrayType(element, 0, element.size())
         variable.space = STORAGE
 
@@ -51,8 +51,8 @@ class _TypedBufferLowering(Lowering):
         if operands.wants_status:
             raise error_at(op.location, "the status of a load is not supported on this target")
         if op.info is ops.IMAGE_STORE:
-            b.store(ref, operands.coordinates, operands.texel)
+            b.store(ref, operands.coordinates, operands.texel[: image.channels()])
             return []
         type = image.element.type
-        missing: list[Value] = [constant(type, int(i == 3)) for i in range(image.components, 4)]
-        return b.load(ref, operands.coordinates, type, image.components) + missing
+        missing: list[Value] = [constant(type, int(i == 3)) for i in range(image.channels(), 4)]
+        return b.load(ref, operands.coordinates, type, image.channels()) + missing
