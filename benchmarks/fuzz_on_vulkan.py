@@ -18,19 +18,20 @@ from oracles.vulkan_runner import describe_device, execute
 
 from wavec.check.fuzzing.programs import DEFAULT_SIZE, LANGUAGES
 from wavec.driver.fuzzing.campaign import Plan
-from wavec.driver.fuzzing.faults import read_source
+from wavec.driver.fuzzing.faults import side_of
 from wavec.driver.fuzzing.targets import Target
 from wavec.driver.runtime import deep_recursion
 
-NAMES = ("In", "Out", "Sums")
 LEVELS = ("3", "3", "0")
 VARIANT = 1
 
 
 def pipeline_of(program):
-    data = zip(NAMES, program.buffers(VARIANT), strict=True)
-    buffers = {name: Buffer(name, "UInt32", [content], stride=4) for name, content in data}
-    resources = [Resource(name, "RWStructuredBuffer", 0, n) for n, name in enumerate(NAMES)]
+    buffers, resources = {}, []
+    for data, content in zip(program.resources, program.buffers(VARIANT), strict=True):
+        extent = {"width": data.words_per_thread, "height": program.threads, "depth": 1}
+        buffers[data.name] = Buffer(data.name, "UInt32", [content], **extent)
+        resources.append(Resource(data.name, data.kind, 0, len(resources)))
     return Pipeline("main", buffers, resources)
 
 
@@ -48,10 +49,10 @@ def problem(seed, wave_size):
         results = execute(spirv, pipeline_of(program))
     except OracleFailure as failure:
         return str(failure)
-    side = read_source(subject, for_vulkan=True)
+    side = side_of(subject, for_vulkan=True)
     expected = side.run(program.case(side.module, VARIANT, wave_size)).buffers
     for (variable, _), buffer in expected.items():
-        name = NAMES[variable.binding.index]
+        name = program.resources[variable.binding.index].name
         if results[name].blocks[0] != bytes(buffer.data):
             return f"{name} differs at -O{target.level}"
     return ""

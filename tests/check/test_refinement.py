@@ -26,6 +26,12 @@ DIFFERENT = {
     "an atomic's total": ("InterlockedAdd(Out[0], In[t]);", "InterlockedOr(Out[0], In[t]);"),
     "a store beside a race": ("Out[8 + t] = Out[t ^ 1]; Out[t] = 9;", "Out[t] = 8;"),
     "a counter": ("Out.IncrementCounter();", "Out.DecrementCounter();"),
+    "a buffer's length": ("uint s; In.GetDimensions(Out[t], s);", "Out[t] = 8;"),
+    "an append": ("Out[Out.IncrementCounter()] = t;", "Out[Out.IncrementCounter()] = t + 1;"),
+    "a ticket": (
+        "InterlockedAdd(Out[0], 1, Out[1 + t]);",
+        "InterlockedAdd(Out[0], 1, Out[1 + t]); Out[1 + t]++;",
+    ),
     "a sum beside atomics' order": (
         "InterlockedAdd(Out[0], 1, Out[2 + t]); InterlockedAdd(Out[1], t);",
         "InterlockedAdd(Out[0], 1, Out[2 + t]); InterlockedAdd(Out[1], 1);",
@@ -39,6 +45,14 @@ ALIKE = {
     "the order of atomics": (
         "InterlockedAdd(Out[0], 1, Out[1 + t]);",
         "for (uint i = 8; i--;) if (i == t) InterlockedAdd(Out[0], 1, Out[1 + t]);",
+    ),
+    "the order of appends": (
+        "Out[Out.IncrementCounter()] = t;",
+        "for (uint i = 8; i--;) if (i == t) Out[Out.IncrementCounter()] = t;",
+    ),
+    "values that depend on the order": (
+        "InterlockedAdd(Out[0], t + 1, Out[1 + t]);",
+        "for (uint i = 8; i--;) if (i * 3 % 8 == t) InterlockedAdd(Out[0], t + 1, Out[1 + t]);",
     ),
 }
 
@@ -68,6 +82,46 @@ def test_is_quiet_on(name):
 )
 def test_floats_may_round_differently_unless_precise(a, b, status):
     assert check(compute(a, type="float"), compute(b, type="float")).status == status
+
+
+@pytest.mark.parametrize(
+    ("type", "narrowed"),
+    [("float", "f16tof32(f32tof16(In[t]))"), ("double", "float(In[t])")],
+)
+def test_lost_precision_differs(type, narrowed):
+    a, b = (compute(f"Out[t] = {value};", type=type) for value in ("In[t]", narrowed))
+    assert check(a, b).status == "differs"
+
+
+@pytest.mark.parametrize("axis", "xyz")
+def test_several_groups_run_where_a_shader_can_tell_them_apart(axis):
+    source = "RWBuffer<uint> Out; [numthreads(2, 2, 2)] void main(uint3 id : {}) {{ {} }}"
+    body = f"Out[id.{axis}] = 1;"
+    a, b = (source.format(id, body) for id in ("SV_DispatchThreadID", "SV_GroupThreadID"))
+    assert "2 groups" in str(check(a, b))
+    assert check(a, a)
+
+
+def test_a_shader_for_one_group_is_not_said_to_race():
+    source = """RWBuffer<uint> Out;
+        [numthreads(4, 1, 1)] void main(uint t : SV_DispatchThreadID) { Out[t & 3] += t; }"""
+    assert check(source, source).to_dict()["coverage"]["discarded"] == 0
+
+
+def test_stores_of_two_widths_race():
+    stores = ["if (t == 0) B.Store<uint16_t>(2, 1);", "if (t == 1) B.Store(0, 7);"]
+    a, b = (
+        wavec.loads(compute(body, "RWByteAddressBuffer B;"), flags=["-enable-16bit-types"])
+        for body in ("".join(stores), "".join(reversed(stores)))
+    )
+    assert check(a, b)
+    assert check(a).to_dict()["hazards"][0]["kind"] == "data-race"
+
+
+def test_a_multiply_add_may_be_fused_or_not():
+    x = "In[0] * 0 + 1.0000000000000002L"
+    a, b = f"Out[t] = fma({x}, 2 - ({x}), -1.0L);", "Out[t] = 0;"
+    assert check(compute(a, type="double"), compute(b, type="double"))
 
 
 def test_a_lost_barrier_differs():
@@ -240,6 +294,20 @@ def test_matrix_varyings_follow_their_packing(dxc, packing):
     assert check(source, dxil)
     assert check(dxil, source)
     assert check(source.replace("_31", "_32"), dxil).status == "differs"
+
+
+@pytest.mark.parametrize("type", ["double", "int64_t2"])
+def test_wide_texels_are_pairs_of_words_in_dxil(type):
+    source = compute("T[t] = T[t] * 2;", f"RWBuffer<{type}> T;")
+    dxil = wavec.loads(source).compile("dxil")
+    assert check(source, dxil)
+    assert check(dxil, source)
+    assert check(source.replace("* 2", "* 3"), dxil).status == "differs"
+
+
+def test_a_counter_without_its_buffer_is_no_difference(dxc):
+    source = compute("Out.IncrementCounter();")
+    assert check(source, dxc.compile(source, "-T", "cs_6_0", "-spirv")).status != "differs"
 
 
 def test_minimum_precision_is_no_difference(dxc):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import wavec
 
@@ -27,6 +28,20 @@ def test_signed_operations_survive_the_folding_of_spirv_opt(tool, tmp_path):
     out = np.zeros(4, np.int32)
     wavec.load(path).run({"Out": out})
     assert out.tolist() == [np.float32(-2).view(np.int32), -2, 1, 6]
+
+
+ONE_CHANNEL = """#version 450
+layout(binding = 0, r32ui) uniform uimageBuffer T;
+void main() { imageAtomicAdd(T, 1, 5u); imageStore(T, 2, imageLoad(T, 1).xyzw + 1u); }
+"""
+
+
+@pytest.mark.parametrize("format", ["llvm", "hlsl"])
+def test_a_texel_has_the_channels_of_its_format(format):
+    output = wavec.loads(ONE_CHANNEL, name="shader.comp").compile(format)
+    texels = np.array([1, 2, 3, 4], np.uint32)
+    wavec.loads(output, format).run({"T": texels})
+    assert texels.tolist() == [1, 7, 8, 4]
 
 
 LONG_DIVISIONS = """

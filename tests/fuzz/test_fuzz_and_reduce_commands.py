@@ -2,11 +2,13 @@
 
 import shlex
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from wavec.driver.commands import fuzz
+from wavec.driver.fuzzing import targets, watchdog
 from wavec.ir import ops
 from wavec.ir.editing import walk
 from wavec.passes import pipelines
@@ -59,15 +61,8 @@ def test_a_campaign_can_be_bounded_by_time_alone(cli, monkeypatch):
 def test_findings_are_the_same_on_any_workers(cli):
     from distributed import LocalCluster
 
-    words = (
-        "fuzz",
-        "--count",
-        9,
-        "--language",
-        "hlsl",
-        "--tool",
-        script("1 / 0", "{in.hlsl}{out.hlsl}"),
-    )
+    tool = script("1 / 0", "{in.hlsl}{out.hlsl}")
+    words = ("fuzz", "--count", 9, "--language", "hlsl", "--tool", tool)
     alone = cli(*words, "-j", 1)
     assert alone.status == 1
     assert alone.out.endswith("9 failed, with 1 cause\n")
@@ -99,10 +94,25 @@ def test_the_pass_at_fault_is_named_once_for_all_targets(cli, monkeypatch):
         right(module, level, observer)
 
     right = pipelines.optimize
+    monkeypatch.setattr(targets, "rehearsed", lambda task, seconds: None)
     monkeypatch.setattr(pipelines, "optimize", optimize)
     done = cli("fuzz", "--count", 8, "-j", 1, "--via", "spirv,dxil")
     assert done.out.startswith("dxil and spirv: wrong results, from the pass wrong (")
     assert done.out.endswith("with 1 cause\n")
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("while True: pass", "took more than _ s"), ("os._exit(7)", "died")]
+)
+def test_a_hang_or_a_death_of_wavec_is_a_finding(cli, monkeypatch, fault, cause):
+    Path("faulty.py").write_text(f"import os\ndef compile(subject, target):\n    {fault}\n")
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.delitem(sys.modules, "faulty", raising=False)
+    monkeypatch.setattr(targets, "_try_compiling", import_module("faulty").compile)
+    watchdog.end_idle_processes()
+    done = cli("fuzz", "--count", 1, "--size", 1, "--via", "spirv", "--timeout", 2)
+    assert done.out.startswith(f"spirv: does not compile: wavec {cause}")
+    assert (done.status, "--timeout 2" in done.out) == (1, True)
 
 
 def test_the_waterfall_fault_of_dxc_is_found(cli, dxc):

@@ -8,7 +8,7 @@ import pytest
 from wavec.check.fuzzing import forms
 from wavec.check.fuzzing.programs import LANGUAGES, generate
 from wavec.check.reference import Reference
-from wavec.driver.fuzzing.faults import read_source
+from wavec.driver.fuzzing.faults import side_of
 from wavec.driver.fuzzing.targets import EXTENSIONS, Subject
 
 pytestmark = pytest.mark.usefixtures("deep_stack")
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("deep_stack")
 
 def reference_of(program, wave_sizes):
     name = f"program{EXTENSIONS[program.language]}"
-    side = read_source(Subject(name, program.text, program.language), True)
+    side = side_of(Subject(name, program.text, program.language, program.flags), True)
     return Reference(side, [program.case(side.module, *each) for each in enumerate(wave_sizes)])
 
 
@@ -49,13 +49,15 @@ def test_a_seed_decides_the_program():
 def test_programs_have_what_breaks_compilers():
     text = "".join(generate(seed, "hlsl").text for seed in range(200))
     wanted = ["switch (", "continue;", "return;", "while (todo", "inout ", "GroupSync", "QuadRead"]
+    wanted += ["int16_t(", "Rows[Bias", "transpose(m)", "Raw.Store2", "Add(Typed[", "Xor(Grid["]
     wanted += [form.partition("(")[0] for table in forms.WAVE.values() for form in table]
     assert [word for word in wanted if word not in text] == []
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_other_compilers_accept_the_programs(seed, dxc, tool):
-    assert dxc.compile(generate(seed, "hlsl", 60).text, "-T", "cs_6_6")
+    program = generate(seed, "hlsl", 60)
+    assert dxc.compile(program.text, "-T", "cs_6_6", *program.flags)
     flags = ("--target-env=vulkan1.3", "-fshader-stage=compute", "-S", "-o", "-", "-")
     assert "OpEntryPoint" in tool("glslc")(*flags, input=generate(seed, "glsl", 60).text)
 

@@ -12,7 +12,7 @@ from wavec.run.pipeline.reading import read_pipeline
 from wavec.run.pipeline.results import broken_rules
 from wavec.run.pipeline.static_samplers import register_of, static_sampler
 from wavec.run.pipeline.writing import write_pipeline
-from wavec.run.suite.matching import match_checks
+from wavec.run.suite.matching import check_options, match_checks
 from wavec.support.diagnostics import CompileError
 from wavec.support.source import Source
 
@@ -80,6 +80,7 @@ def test_descriptor_is_found_by_the_place_of_the_api(for_vulkan, name):
         ("Float32", "0", "1e-40", "BufferFloatULP, ULPT: 0, DenormMode: Preserve", False),
         ("Float16", "0x8001", "0x0001", "BufferFloatULP, ULPT: 3", True),
         ("Float64", "1.05", "1", "BufferFloatEpsilon, Epsilon: 0.1", True),
+        ("Float16", "1.5, -0.0", "0x3E00, 0x8000", "BufferExact", True),
         ("Int32", "-1, 010", "0xFFFFFFFF,, 8", "BufferExact", True),
     ],
 )
@@ -104,6 +105,10 @@ def test_rules(format, actual, expected, rule, holds):
         (HEAD + "Buffers: [{Name: A, Format: Hex8, FillSize: 99999999999}]", "must be from"),
         (HEAD + "DescriptorSets: [Resources: [{Name: A, Kind: Buffer}]]", "not among"),
         (HEAD + "Wavec: {Version: 2}", "'Version' must be 1"),
+        (HEAD + "Resluts: []", "2:1: error: unknown key 'Resluts'; did you mean 'Results'"),
+        (HEAD + "Buffers: [{Name: A, Format: Hex8, Data: [], stride: 4}]", "mean 'Stride'"),
+        (HEAD + "Buffers: []\nBuffers: []", "3:1: error: 'Buffers' is given twice"),
+        (HEAD + "Buffers: [{Name: A, Format: Bool, Data: [ture]}]", "takes true or false"),
         ("Shaders: [Stage: Pixel]", "'Wavec' is missing"),
     ],
     ids=lambda text: text[-20:],
@@ -143,7 +148,8 @@ def test_static_sampler():
 )
 def test_check_lines(checks, holds):
     try:
-        match_checks(Source("t", checks.replace("|", "\n")), ["X"], "a 1\nb\t2\nc 1\n\nd\n")
+        options = check_options(["FileCheck", "%s", "--check-prefix=X"])
+        match_checks(Source("t", checks.replace("|", "\n")), options, "a 1\nb\t2\nc 1\n\nd\n")
     except CompileError:
         assert not holds
     else:

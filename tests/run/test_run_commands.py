@@ -2,12 +2,17 @@
 
 import shlex
 import sys
+from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from lit.BooleanExpression import BooleanExpression
 
 import wavec
+from wavec.driver import command_lines
+from wavec.run.suite.conditions import holds
 
 CASES = Path(__file__).parent.parent / "cases"
 SCALE = """
@@ -77,6 +82,47 @@ def test_directives(cli, tmp_path, lines, tally):
 
 
 @pytest.mark.parametrize(
+    ("old", "new", "tally"),
+    [
+        ("-T cs_6_0", "%if !Vulkan %{ %if Half %{ -T cs_6_0 %} %} %else %{ -bad %}", "1 passed"),
+        ("# RUN: %dxc_target", "# DEFINE: %{cc} = %dxc_target\n# RUN: %{cc}", "1 passed"),
+        ("%dxc_target", "%if DXC %{ %dxc_target %} %else %{ true %}", "1 passed"),
+        ("//--- pipe", '#include "a/b.h"\n//--- a/b.h\n//--- pipe', "1 passed"),
+        ("FileCheck %s\n", "FileCheck %s --implicit-check-not Format\n", "1 failed"),
+        ("FileCheck %s\n", "FileCheck %s --implicit-check-not=Float\n", "1 passed"),
+        ("FileCheck %s\n", "FileCheck --match-full-lines %s\n", "1 failed"),
+        ("FileCheck %s\n", "FileCheck %s -DN=32 --check-prefix N\nN: [ [[N]] ]\n", "1 passed"),
+        ("FileCheck %s\n", "FileCheck %s --ignore-case\n", "1 skipped"),
+        ("RUN:", "", "1 failed"),
+    ],
+)
+def test_run_lines(cli, tmp_path, old, new, tally):
+    result = cli("test", write(tmp_path / "a.test", TEST.replace(old, new) + "CHECK: [ 32 ]"))
+    assert tally in result.out.splitlines()[-1], result.out
+
+
+@pytest.mark.parametrize("condition", ["a || b && c", "!a && b || !(b || c)", "!!a && (c)"])
+def test_conditions_mean_what_they_do_to_lit(condition):
+    for features in map(set, product("a-", "b-", "c-")):
+        expected = BooleanExpression.evaluate(condition, features)
+        assert holds(condition, features.__contains__, None) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (r'"C:\Program Files\dxc.exe" -spirv', [r"C:\Program Files\dxc.exe", "-spirv"]),
+        (r"C:\O'Brien\dxc -I \\host\share", [r"C:\O'Brien\dxc", "-I", r"\\host\share"]),
+        (r"""'C:\a b\x' -I"c d\\" \"e\" "" """, [r"C:\a b\x", "-Ic d\\", '"e"', ""]),
+    ],
+)
+def test_commands_on_windows(monkeypatch, command, words):
+    monkeypatch.setattr(command_lines, "sys", SimpleNamespace(platform="win32"))
+    assert command_lines.split_command(command) == words
+    assert command_lines.split_command(command_lines.join_command(words)) == words
+
+
+@pytest.mark.parametrize(
     ("program", "message"),
     [
         ("import time; time.sleep(30)", "took more than 1 s"),
@@ -108,6 +154,16 @@ def test_run_traces_and_saves(cli, tmp_path):
     assert "s.hlsl:8:" in traced[0] and traced[0].endswith("wave 0, lanes 0-1,3")
     assert traced[-1].split() == ["out", "0.0", "1.0", "2.0"]
     assert np.load(tmp_path / "out" / "Out.npy").tolist() == [0, 2, 0, 4]
+
+
+@pytest.mark.parametrize(
+    ("type", "given", "printed"), [("int", "[-3,4]", "[-6  4]"), ("float", "[0.25]", "[0.5]")]
+)
+def test_run_takes_a_buffer_as_a_list(cli, tmp_path, type, given, printed):
+    source = f"RWStructuredBuffer<{type}> B; [numthreads(1, 1, 1)] void main() {{ B[0] *= 2; }}"
+    shader = write(tmp_path / "s.hlsl", source)
+    assert cli("run", shader, "--set", f"B={given}").out == f"B = {printed}\n"
+    assert "use --buffer" in cli("run", shader).err
 
 
 def test_run_takes_a_pipeline(cli, tmp_path):

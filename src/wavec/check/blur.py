@@ -7,6 +7,7 @@ tolerance. That follows error through cancellation, conversions and branches, as
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from random import Random
 from typing import Final
 
@@ -67,6 +68,8 @@ def _blurred(op: Op, random: Random, seed: int) -> Op:
             return math.nan if sign > 0 else rounded(type, random.random())
         if info is ops.FREM:  # often made of a division, whose error grows with the dividend
             return exact(type, rounded(type, operands[0] * (1 + sign * EPSILON[type])), operands[1])
+        if drift := _fusing_error(info, type, operands):
+            return rounded(type, result + sign * max(drift, abs(result) * 2 * EPSILON[type]))
         if result == 0:
             return result if is_precise else 0.0 * sign
         if info in _CHOOSES or (info in _ROUNDS and _fits(type, result, exact(F64, *operands))):
@@ -81,7 +84,23 @@ def _blurred(op: Op, random: Random, seed: int) -> Op:
 def _is_unspecified(info: ops.OpInfo, operands: tuple[float, ...]) -> bool:
     if info is ops.POW:
         return operands[0] < 0 or operands[0] == 0 >= operands[1]
-    return info is ops.ATAN2 and not any(operands)
+    if info is ops.ATAN2:  # whose expansions ignore the sign of a zero
+        y, x = operands
+        return y == 0 and (x == 0 or (x < 0 and math.copysign(1, y) < 0))
+    return False
+
+
+def _fusing_error(info: ops.OpInfo, type: Type, operands: tuple[float, ...]) -> float:
+    """What rounding its products may change. Where they cancel, that dwarfs the result's own."""
+    if info is ops.DOT:
+        half = len(operands) // 2
+        factors = list(zip(operands[:half], operands[half:], strict=True))
+    else:
+        factors = [(operands[0], operands[1])] if info in (ops.FMA, ops.FMAD) else []
+    if not all(math.isfinite(rounded(type, a * b)) for a, b in factors):
+        return 0.0
+    inexact = [a * b for a, b in factors if Fraction(a) * Fraction(b) != rounded(type, a * b)]
+    return _ROUNDING_ERROR * EPSILON[type] * sum(map(abs, inexact))
 
 
 def _fits(type: Type, result: Number, wide: Number | None) -> bool:

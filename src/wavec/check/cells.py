@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -131,6 +132,23 @@ def differing_cells(module: Module, trial: Trial, other: Execution) -> Iterator[
             yield cell
 
 
+def surplus_cells(module: Module, trial: Trial, other: Execution) -> Iterator[Cell]:
+    """The cells of `other` that are left over if each resource's values may change places."""
+
+    def key(cell: Cell, execution: Execution) -> tuple[str, int | None]:
+        value = cell.read(execution)
+        is_number = value == value and not isinstance(value, Undefined)
+        return cell.resource, bits_of(cell.scalar.type, value) if is_number else None
+
+    cells = [cell for cell in differing_cells(module, trial, other) if isinstance(cell, MemoryCell)]
+    unclaimed = Counter(key(cell, trial.execution) for cell in cells)
+    for cell in cells:
+        held = key(cell, other)
+        unclaimed[held] -= 1
+        if unclaimed[held] < 0:
+            yield cell
+
+
 def _suspects(module: Module, trial: Trial, other: Execution) -> Iterator[Cell]:
     own = trial.execution
     for slot, buffer in own.buffers.items():
@@ -171,6 +189,6 @@ def _memory_suspects(trial: Trial, slot: Slot, own: Buffer, other: Buffer) -> It
             elif type.is_float and not field.scalar.type.is_float:
                 field = Field(start, scalar_of(type), field.name)
         end = field.end
-        if end <= own.size and not races.is_contested(own, field.offset):
+        if end <= own.size and not races.is_contested(own, field.offset, end):
             name = element_name(trial.case, slot, field)
             yield MemoryCell(slot_name(slot), name, field.scalar, slot, field.offset)

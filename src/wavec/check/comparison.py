@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Final
 
 from wavec.check.blur import EPSILON, is_loose
-from wavec.check.cells import Cell, MemoryCell, differing_cells, refines, show
+from wavec.check.cells import Cell, MemoryCell, differing_cells, refines, show, surplus_cells
 from wavec.check.exploring import Trial
 from wavec.check.monitor import is_stray_write
 from wavec.check.pairing import Pairing
@@ -27,6 +27,7 @@ from wavec.run.dispatch import (
 from wavec.run.values import Lane, Undefined, number_of
 
 _MOST_CELLS: Final = 4096
+_MOST_SURPLUS: Final = 64
 _SCHEDULES: Final = range(8)
 _BLURS: Final = range(8)
 _SPREAD_FACTOR: Final = 8  # a few disturbed runs see only part of the range
@@ -78,13 +79,13 @@ class Judge:
         if other.error is not None:
             is_real = self._always_ends(trial, other.error)
             return Mismatch(trial, other, [], other.error) if is_real else None
-        cells = differing_cells(self.a.module, trial, other)
-        suspects = (cell for cell in cells if not self._is_close(cell, trial.execution, other))
+        own, cells = trial.execution, differing_cells(self.a.module, trial, other)
+        suspects = (c for c in cells if not self._is_close(c, c.read(own), c.read(other)))
         wrong = list(islice(suspects, _MOST_CELLS))
         if wrong and trial.monitor.has_atomics:
-            wrong = self._under_every_schedule(trial, wrong)
+            wrong = self._under_every_schedule(trial, wrong) or self._in_no_order(trial, other)
         for blurred in self._blurred_runs(trial) if wrong else ():
-            wrong = [c for c in wrong if not _is_within(c, trial.execution, blurred, other)]
+            wrong = [c for c in wrong if not _is_within(c, own, blurred, other)]
             if not wrong:
                 break
         error = None if wrong else self._new_fault(trial, other)
@@ -112,8 +113,7 @@ class Judge:
             run.error is None for run in islice(self._blurred_runs(trial), 2)
         )
 
-    def _is_close(self, cell: Cell, own: Execution, other: Execution) -> bool:
-        a, b = cell.read(own), cell.read(other)
+    def _is_close(self, cell: Cell, a: Lane, b: Lane) -> bool:
         if self._is_precise or not isinstance(a, float) or not isinstance(b, float):
             return False
         type = cell.scalar.type
@@ -122,9 +122,8 @@ class Judge:
     def _under_every_schedule(self, trial: Trial, cells: list[Cell]) -> list[Cell]:
         """Those that do not depend on the order of atomics in A, and that B always gets wrong
         if any cell does depend on it."""
-        own, case, order_matters = trial.execution, copy_case(trial.case), False
-        for case.schedule in _SCHEDULES:
-            again = self.a.run(case)
+        own, order_matters = trial.execution, False
+        for again in self._reordered_runs(trial):
             if again.error is None:
                 cells = [c for c in cells if refines(c.scalar, c.read(own), c.read(again))]
                 order_matters |= any(differing_cells(self.a.module, trial, again))
@@ -134,6 +133,25 @@ class Judge:
             again = self._run_b(trial, schedule)
             cells = [c for c in cells if not refines(c.scalar, c.read(own), c.read(again))]
         return cells
+
+    def _in_no_order(self, trial: Trial, other: Execution) -> list[Cell]:
+        """Where the order of atomics only moves A's values about, as in an append buffer: the
+        cells in which B has a value that A lacks."""
+        module, own = self.a.module, trial.execution
+        if trial.monitor.races.races or any(buffer.undefined for buffer in own.buffers.values()):
+            return []
+        cells = list(islice(surplus_cells(module, trial, other), _MOST_SURPLUS))
+        runs = chain(self._reordered_runs(trial), self._blurred_runs(trial))
+        while cells and (again := next(runs, None)) is not None:
+            unsteady = {cell.resource for cell in surplus_cells(module, trial, again)}
+            cells = [c for c in cells if again.error is None and c.resource not in unsteady]
+        values = {c.read(own) for c in differing_cells(module, trial, other)} if cells else set()
+        return [c for c in cells if not any(self._is_close(c, a, c.read(other)) for a in values)]
+
+    def _reordered_runs(self, trial: Trial) -> Iterator[Execution]:
+        case = copy_case(trial.case)
+        for case.schedule in _SCHEDULES:
+            yield self.a.run(case)
 
     def _blurred_runs(self, trial: Trial) -> Iterator[Execution]:
         for seed in _BLURS if self._is_loose else ():

@@ -11,12 +11,12 @@ from typing import Final
 from wavec.check.inputs import Freedom, Generator
 from wavec.check.monitor import SPLIT, Feature, Monitor, is_stray_write
 from wavec.check.pools import STYLES
-from wavec.check.races import Moment
+from wavec.check.races import Moment, RaceDetector
 from wavec.check.sides import Execution, Side, copy_case
 from wavec.ir import ops
 from wavec.ir.nodes import Construct
 from wavec.run import dispatch as kinds
-from wavec.run.dispatch import Dispatch, allowed_wave_sizes, default_wave_size
+from wavec.run.dispatch import ONE_GROUP, Dispatch, allowed_wave_sizes, default_wave_size
 from wavec.support.diagnostics import CompileError, UsageError
 
 DEFAULT_EFFORT: Final = 3_000_000  # in lane-steps, of the first side
@@ -116,14 +116,19 @@ def shared_wave_sizes(sides: list[Side], wanted: int | None) -> list[int]:
 
 
 class Explorer:
-    """`sides` are all that will run the inputs. The first is the one whose coverage counts."""
+    """`sides` are all that will run the inputs. The first is the one whose coverage counts.
 
-    def __init__(self, sides: list[Side], freedom: Freedom, settings: Settings) -> None:
+    With `is_judging`, a read that races is made undefined, so that nothing is held to its value.
+    """
+
+    def __init__(
+        self, sides: list[Side], freedom: Freedom, settings: Settings, is_judging: bool = False
+    ) -> None:
         self.side = sides[0]
         if not self.side.is_observable:
             message = "is machine code, which can be checked only as B, against its source"
             raise UsageError(f"{self.side.name} {message}")
-        self._poisons = len(sides) > 1
+        self._is_judging = is_judging
         self.freedom = freedom
         self.settings = settings
         self.coverage = Coverage()
@@ -157,16 +162,16 @@ class Explorer:
             yield self._sized_trial(case)
 
     def trial(self, case: Dispatch) -> Trial:
-        """Where another side is to be judged, a read that races is made undefined."""
         trial = self._trial(case, set())
         races = trial.monitor.races
-        if self._poisons and races.doubtful and trial.execution.error is None:
+        if self._is_judging and races.doubtful and trial.execution.error is None:
             return self._trial(case, races.doubtful)
         return trial
 
     def _trial(self, case: Dispatch, poisoned: set[Moment]) -> Trial:
         may_alias = self.freedom.aliasing or self.settings.pipeline is not None
-        monitor = Monitor(may_alias, poisoned, self._report_progress)
+        races = RaceDetector(poisoned, self.side.narrowest_access)
+        monitor = Monitor(may_alias, races, self._report_progress)
         execution = self.side.run(case, monitor)
         self.side.effort += monitor.events * _EVENT_COST
         self.side.effort += sum(buffer.size for buffer in execution.buffers.values()) // 4
@@ -180,6 +185,10 @@ class Explorer:
     def count(self, trial: Trial, excuse: str) -> bool:
         """Record a trial, which has an excuse if it told nothing. Says if it covered more."""
         coverage = self.coverage
+        is_spread = self.settings.pipeline is None and trial.case.groups != ONE_GROUP
+        if is_spread and excuse in (RACES, DOES_NOT_FINISH):
+            self.freedom.group_axes = []  # the shader is meant to run as one group
+            return False
         if excuse:
             coverage.discarded[excuse] += 1
             coverage.left_a_resource |= bool(trial.monitor.needs)

@@ -107,7 +107,7 @@ def layout_of(variable: Variable) -> Layout:
     if isinstance(type, RawType):
         return Layout(element=[Field(0, WORD)], stride=WORD.size(), is_raw=True)
     if isinstance(type, ImageType):
-        return texel_layout(plain_element(type), channels_of(type))
+        return texel_layout(plain_element(type), type.channels())
     tail = _open_end(type)
     count = type.scalar_count()
     if tail is not None:
@@ -134,11 +134,6 @@ def is_texture(variable: Variable | None) -> bool:
     return isinstance(type, ImageType) and type.dimension != BUFFER
 
 
-def channels_of(type: ImageType) -> int:
-    """A declared format, such as `r32i`, may have fewer than the shader's type."""
-    return len(set(type.format) & set("rgba")) or type.components
-
-
 def texel_layout(scalar: ScalarType, channels: int) -> Layout:
     names = [f".{letter}" for letter in _COMPONENTS[:channels]] if channels > 1 else [""]
     texel = [Field(i * scalar.size(), scalar, name) for i, name in enumerate(names)]
@@ -162,13 +157,8 @@ def _fields(
     elif isinstance(type, StructType):
         for position, member in enumerate(type.members):
             inner = f"{name}.{member.name or position}"
-            yield from _fields(
-                member.type,
-                offset + member.offset,
-                inner,
-                layout,
-                tail if member is type.members[-1] else None,
-            )
+            inner_tail = tail if member is type.members[-1] else None
+            yield from _fields(member.type, offset + member.offset, inner, layout, inner_tail)
     elif isinstance(type, ArrayType) and type is not tail:
         for i in range(type.length):
             yield from _fields(type.element, offset + i * type.stride, f"{name}[{i}]", layout, None)

@@ -104,18 +104,17 @@ def find_hazards(side: Side, settings: Settings) -> Verdict:
 
 def _hazard(explorer: Explorer, key: Hashable, record: _Record, count: int) -> Hazard:
     side, settings = explorer.side, explorer.settings
-    effort = _SHRINKING_EFFORT // count
-    trial = shrink(
-        record.trial, explorer, [side], lambda t: key in _signs(side, t, settings), effort
-    )
+
+    def shows(trial: Trial) -> bool:
+        return key in _signs(side, trial, settings)
+
+    trial = shrink(record.trial, explorer, [side], shows, _SHRINKING_EFFORT // count)
     sign = _signs(side, trial, settings)[key]
     kind, message = sign.kind, sign.message
     breaking = {trial.case.wave_size}
     sizes = explorer.freedom.wave_sizes if _minds_wave_size(side) else []
     for size in sizes:
-        if size not in breaking and key in _signs(
-            side, explorer.at_size(trial.case, size), settings
-        ):
+        if size not in breaking and shows(explorer.at_size(trial.case, size)):
             breaking.add(size)
     if sizes and (safe := set(sizes) - breaking - record.wave_sizes):
         kind, unsafe = WAVE_SIZE, _sizes(breaking | record.wave_sizes)
@@ -125,7 +124,7 @@ def _hazard(explorer: Explorer, key: Hashable, record: _Record, count: int) -> H
 
 
 def _sizes(sizes: set[int]) -> str:
-    return listed([str(size) for size in sorted(sizes)]).replace(" and ", " or ")
+    return listed([str(size) for size in sorted(sizes)], "or")
 
 
 def _minds_wave_size(side: Side) -> bool:

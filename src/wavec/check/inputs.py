@@ -17,7 +17,6 @@ from wavec.check.fields import (
     Field,
     Layout,
     Readings,
-    channels_of,
     is_texture,
     layout_of,
     scalar_of,
@@ -25,7 +24,8 @@ from wavec.check.fields import (
 from wavec.check.pools import STYLES, Pools
 from wavec.check.sides import Side, Slot, buffer_of, buffers_of, copy_case, with_data
 from wavec.ir import layout as types
-from wavec.ir.access import used_variables
+from wavec.ir import ops
+from wavec.ir.access import byte_address, used_variables, variable_of
 from wavec.ir.layout import ImageType, ScalarType, scalar_types
 from wavec.ir.module import COMPUTE, CONSUME, FLAT, HEAP, INPUT, PIXEL, SAMPLER, STORAGE, Variable
 from wavec.ir.nodes import constant
@@ -44,6 +44,8 @@ _FIRST_DESCRIPTORS: Final = 4
 _PERIOD: Final = 1031  # elements, after which a buffer's contents repeat
 _MAX_TEXELS: Final = 1 << 14
 _MAX_TEXTURE_SCALE: Final = 4
+_SIZE_QUERIES: Final = (ops.ARRAY_LENGTH, ops.IMAGE_SIZE, ops.IMAGE_LEVELS, ops.IMAGE_SAMPLES)
+_GROUP_BUILTINS: Final = ("thread_id", "group_id", "group_count")
 # The builtin inputs that a draw chooses, and which are the same across a primitive.
 _DRAWN_BUILTINS: Final = (
     "front_facing", "primitive_id", "instance_index", "view_index", "layer", "viewport_index",
@@ -59,6 +61,19 @@ class Freedom:
     spec_ids: set[int] = field(default_factory=set)
     aliasing: bool = False  # two bindings may be one buffer
     one_sampler: bool = False  # all samplers have the same settings
+    group_axes: list[int] = field(default_factory=list)  # along which there may be several groups
+
+
+def group_axes(sides: list[Side]) -> list[int]:
+    """The axes along which some side can tell one group from another."""
+    axes: set[int] = set()
+    for side in sides:
+        for op in side.ops:
+            varying = variable_of(op.args[0]).varying if op.info is ops.LOAD else None
+            if varying is not None and varying.builtin in _GROUP_BUILTINS:
+                first = byte_address(op).offset // WORD.size()
+                axes.update(i for i, x in enumerate(op.results, first) if x in side.operands)
+    return sorted(axes & {0, 1, 2})
 
 
 class Generator:
@@ -72,6 +87,7 @@ class Generator:
         self._variables = bindable_variables(module)
         self._used = [variable for variable in self._variables if variable in used]
         self._layouts = {v: self._readings.retyped(v, layout_of(v)) for v in self._variables}
+        self._measured = {variable_of(op.args[0]) for op in side.ops if op.info in _SIZE_QUERIES}
         self._stage_inputs = [v for v in module.variables if _is_drawn(v, module.stage)]
         self._group_size = side.program({}).group_size
         self._threads = side.program({}).group_threads if module.stage == COMPUTE else 32
@@ -85,7 +101,7 @@ class Generator:
         return bool(self._used or self._stage_inputs or self.freedom.spec_ids)
 
     def fresh(self, number: int) -> Dispatch:
-        """The first inputs have one style throughout."""
+        """The first inputs have one style throughout. Each setting has a cycle of its own."""
         random, sizes = self.random, self.freedom.wave_sizes
         style = STYLES[number] if number < len(STYLES) else ""
         case = Dispatch(sizes[0] if number % 2 == 0 else sizes[(number + 1) // 2 % len(sizes)])
@@ -100,6 +116,10 @@ class Generator:
             self._specialize(case)
         if self.freedom.aliasing and number % 4 == 3:
             self._alias(case)
+        if (axes := self.freedom.group_axes) and number % 5 == 3:
+            axis, count = axes[number // 5 % len(axes)], 2 + number // 15 % 2
+            x, y, z = (count if each == axis else 1 for each in range(3))
+            case.groups = x, y, z
         return case
 
     def mutated(self, parent: Dispatch, touched: dict[Slot, list[int]]) -> Dispatch:
@@ -175,6 +195,7 @@ class Generator:
             return self._sampler if self.freedom.one_sampler else self._new_sampler()
         elements = min(max(self._threads, 8), layout.elements_in(MAX_BUFFER_BYTES) or 1)
         size = max(layout.size_for(elements), self._sizes.get(variable, 0))
+        size += self._spare(variable) * layout.stride
         if layout.is_raw and type.size():
             size = type.size()
         if not isinstance(type, ImageType):
@@ -183,7 +204,7 @@ class Generator:
                 buffer.counter = elements if variable.traits & CONSUME else self.random.randrange(3)
             self._fill(variable, buffer, style)
             return buffer
-        image = Image(Buffer(b""), plain_element(type), channels_of(type), size // layout.stride)
+        image = Image(Buffer(b""), plain_element(type), type.channels(), size // layout.stride)
         if is_texture(variable):
             self._shape(image, variable, type)
         image.buffer = Buffer(bytearray(image.level_offset(image.levels)))
@@ -191,18 +212,24 @@ class Generator:
         self._fill(variable, image.buffer, style)
         return image
 
+    def _spare(self, variable: Variable) -> int:
+        """Sizes vary only where the shader asks for them."""
+        return self.random.randrange(2) if variable in self._measured else 0
+
     def _shape(self, image: Image, variable: Variable, type: ImageType) -> None:
         scale, (x, y, z) = self._scales.get(variable, 1), self._group_size
-        image.width = max(x, 16) * scale
+        image.width = max(x, 16) * scale << self._spare(variable)
         if type.dimension == types.CUBE:
-            image.width = image.height = 8
+            image.width = image.height = 8 << self._spare(variable)
         elif type.spatial_rank() > 1:
             image.height = max(min(max(y, 8) * scale, _MAX_TEXELS // image.width), y)
-        image.depth = max(z, 4) if type.dimension == types.IMAGE_3D else 1
+            image.height <<= self._spare(variable)
+        image.depth = max(z, 4) << self._spare(variable) if type.dimension == types.IMAGE_3D else 1
         faces = CUBE_FACES if type.dimension == types.CUBE else 1
-        image.layers = faces * (max(z, 3) if type.arrayed else 1)
-        image.samples = 4 if type.multisampled else 1
-        image.levels = 1 if type.multisampled or variable.is_writable() else 3
+        image.layers = faces * (max(z, 3) + self._spare(variable) if type.arrayed else 1)
+        image.samples = 4 << self._spare(variable) if type.multisampled else 1
+        has_levels = not type.multisampled and not variable.is_writable()
+        image.levels = 3 + self._spare(variable) if has_levels else 1
 
     def _new_sampler(self) -> Sampler:
         sampler, random = Sampler(), self.random
@@ -281,22 +308,23 @@ class Generator:
         assert variable.varying is not None
         builtin = variable.varying.builtin
         if builtin == "frag_coord":
-            depths = self._column(variable, scalar_types(variable.content)[0], count, pools.MEDIUM)
-            left, top = 2 * self.random.randrange(4), 2 * self.random.randrange(2)
-            return [
-                [
-                    left + i // QUAD % 4 * 2 + i % 2 + 0.5,
-                    top + i // 16 * 2 + i // 2 % 2 + 0.5,
-                    z,
-                    1.0,
-                ]
-                for i, z in enumerate(min(max(float(depth), 0.0), 1.0) for depth in depths)
-            ]
+            return self._positions(variable, count)
         columns = [
             self._column(variable, scalar, count, pools.TINY if builtin else style)
             for scalar in scalar_types(variable.content)
         ]
         return [list(row) for row in zip(*columns, strict=True)]
+
+    def _positions(self, variable: Variable, count: int) -> list[list[Number]]:
+        """Quads lie in rows of four."""
+        depths = self._column(variable, scalar_types(variable.content)[0], count, pools.MEDIUM)
+        left, top = 2 * self.random.randrange(4), 2 * self.random.randrange(2)
+        rows: list[list[Number]] = []
+        for pixel, depth in enumerate(depths):
+            quad, corner = divmod(pixel, QUAD)
+            x, y = left + quad % 4 * 2 + corner % 2, top + quad // 4 * 2 + corner // 2
+            rows.append([x + 0.5, y + 0.5, min(max(float(depth), 0.0), 1.0), 1.0])
+        return rows
 
     def _column(
         self, variable: Variable, scalar: ScalarType, count: int, style: str

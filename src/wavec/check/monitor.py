@@ -7,7 +7,7 @@ from typing import Final
 
 from wavec.check.fields import is_texture
 from wavec.check.inputs import MAX_BUFFER_BYTES
-from wavec.check.races import Moment, RaceDetector
+from wavec.check.races import RaceDetector
 from wavec.check.sides import Slot
 from wavec.ir import ops
 from wavec.ir.nodes import Op
@@ -29,14 +29,12 @@ _ABSURD_SIZE: Final = 1 << 31
 
 
 class Monitor(Observer):
-    def __init__(
-        self, may_alias: bool, poisoned: set[Moment], on_group: Callable[[], None]
-    ) -> None:
+    def __init__(self, may_alias: bool, races: RaceDetector, on_group: Callable[[], None]) -> None:
         self.features: set[Feature] = set()
         self.findings: dict[tuple[Op, str], Finding] = {}
         self.needs: dict[Slot, int] = {}  # sizes; 0 for a missing resource or a larger texture
         self.touched: dict[Buffer, set[int]] = {}
-        self.races = RaceDetector(poisoned)
+        self.races = races
         self.ballot_words: dict[Op, int] = {}  # how many of its words a ballot needed
         self.has_atomics = False
         self.events = 0

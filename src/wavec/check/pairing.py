@@ -43,7 +43,10 @@ _Key = Callable[[Variable], Hashable | None]
 
 _Item = TypeVar("_Item")
 
-BY_REQUEST: Final = "request"
+_REQUEST: Final = "request"
+_ELIMINATION: Final = "elimination"
+# DXC's SPIR-V drops a buffer that is only counted, and leaves its counter as a buffer of this name.
+_LONE_COUNTER: Final = "counter.var."
 
 
 class Unpairable(Exception):
@@ -97,10 +100,7 @@ _RULES: Final[list[tuple[str, _Key]]] = [
     ("register", lambda v: _place(v.register, v.register_class())),
     ("binding", lambda v: _place(v.binding)),
     ("location", _location),
-    (
-        "elimination",
-        lambda v: None if v.space == SAMPLER or v.varying else v.is_writable(),
-    ),
+    (_ELIMINATION, lambda v: None if v.space == SAMPLER or v.varying else v.is_writable()),
 ]
 
 
@@ -114,7 +114,7 @@ class Pairing:
 
     def __init__(self, a: Module, b: Module, requested: list[tuple[Variable, Variable]]) -> None:
         self.a, self.b = a, b
-        self.pairs = [Pair(first, second, BY_REQUEST) for first, second in requested]
+        self.pairs = [Pair(first, second, _REQUEST) for first, second in requested]
         self.doubts: list[str] = []
         if a.stage != b.stage:
             raise Unpairable(f"A is a {a.stage} shader, and B is a {b.stage} shader")
@@ -130,6 +130,8 @@ class Pairing:
         self.only_in_a, self.only_in_b = self._unpaired()
         self._refuse_strays()
         for pair in self.pairs:
+            if pair.a.name.startswith(_LONE_COUNTER) != pair.b.name.startswith(_LONE_COUNTER):
+                self.doubts.append("one has the counter of a buffer, and not the buffer")
             self._match_layouts(pair)
         order = {variable: position for position, variable in enumerate(a.variables)}
         self.pairs.sort(key=lambda pair: order[pair.a])
@@ -192,7 +194,7 @@ class Pairing:
 
     def _pair_by(self, name: str, key: _Key) -> None:
         """Only a key that one variable has on each side pairs them. Used ones get first choice."""
-        for only_used in (True, False)[: 1 if name == "elimination" else 2]:
+        for only_used in (True,) if name == _ELIMINATION else (True, False):
             groups: dict[Hashable, tuple[list[Variable], list[Variable]]] = {}
             for side, variables in enumerate(self._unpaired()):
                 for variable in variables:
@@ -329,10 +331,13 @@ def _converted(pair: Pair, resource: Resource) -> Resource:
         return moved
     if not isinstance(type, ImageType):
         return buffer
-    if isinstance(resource, Image):
-        return with_buffer(resource, buffer)
     element = plain_element(type)
-    return Image(buffer, element, type.components, buffer.size // element.size() // type.components)
+    if isinstance(resource, Image):
+        image = with_buffer(resource, buffer)
+        if (element.size() == 8) != (image.element.size() == 8):  # DXIL has pairs of words
+            image.element, image.channels = element, max(image.texel_size() // element.size(), 1)
+        return image
+    return Image(buffer, element, type.channels(), buffer.size // element.size() // type.channels())
 
 
 def _move(source: Buffer, layout: Layout, target: Buffer, target_layout: Layout) -> None:

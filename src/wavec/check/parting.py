@@ -21,6 +21,7 @@ from wavec.ir import ops
 from wavec.ir.editing import walk
 from wavec.ir.module import Variable
 from wavec.ir.nodes import Construct, Op, Value
+from wavec.ir.types import Type
 from wavec.run.dispatch import Dispatch
 from wavec.run.observer import Access
 from wavec.run.trace import lane_ranges, show_value
@@ -52,6 +53,12 @@ class Parting:
     wave: WaveId
     a: Account
     b: Account
+
+    @property
+    def headline(self) -> str:
+        group, index = self.wave
+        where = f"wave {index}" + (f" of group {group}" if any(group) else "")
+        return f"The runs first part at {self.operation}, in {where}"
 
 
 def operation_name(op: Op) -> str:
@@ -201,16 +208,16 @@ def _moved(access: Access) -> Lane:
     return value
 
 
-def _moved_type(access: Access) -> Value:
+def _moved_type(access: Access) -> Type:
     op = access.op
-    return op.results[0] if op.results else op.args[-1]
+    return (op.results[0] if op.results else op.args[-1]).type
 
 
 def _same_data(first: Access, second: Access) -> bool:
     a, b = _moved(first), _moved(second)
     if isinstance(a, float) == isinstance(b, float) or isinstance(a, Undefined):
         return _agree(a, b)
-    return bits_of(_moved_type(first).type, a) == bits_of(_moved_type(second).type, b)
+    return bits_of(_moved_type(first), a) == bits_of(_moved_type(second), b)
 
 
 def _unmatched(event: Event, own: _View, other: _View) -> Iterator[Access]:
@@ -240,7 +247,7 @@ def _access_parting(event: Event, own: _View, other: _View, case: Dispatch) -> P
         name = element_name(case, slot, place)
 
     def story(each: Access) -> str:
-        type = _moved_type(each).type
+        type = _moved_type(each)
         is_declared = place is not None and place.scalar.type is type
         text = show(place.scalar if place and is_declared else scalar_of(type), _moved(each))
         if each.written is None:
@@ -268,10 +275,8 @@ def _earlier_store(trace: Trace, read: Access) -> str:
     for access in (access for event in trace.events for access in event.accesses):
         if access is read:
             break
-        if (access.buffer, access.offset) == (
-            read.buffer,
-            read.offset,
-        ) and access.written is not None:
+        is_there = access.buffer is read.buffer and access.offset == read.offset
+        if is_there and access.written is not None:
             lines = [line_of(access.op)]
     if read.written is not None or not lines:
         return ""

@@ -15,7 +15,7 @@ from wavec.ir import ops
 from wavec.ir.layout import BOOLEAN, ScalarType
 from wavec.ir.nodes import PRECISE, Const, Construct, Op
 from wavec.ir.numerics import rounded
-from wavec.ir.types import BOOL, Number, Type
+from wavec.ir.types import BOOL, F16, F32, F64, Number, Type
 
 # Styles. The first inputs take them in this order.
 SMALL: Final = "small"
@@ -30,18 +30,8 @@ ALIGNED: Final = "aligned"
 WIDE: Final = "wide"
 MIXED: Final = "mixed"
 STYLES: Final = (
-    SMALL,
-    TINY,
-    MEDIUM,
-    DISTINCT,
-    CONSTANTS,
-    SIGNED,
-    FLAGS,
-    SAME,
-    ALIGNED,
-    WIDE,
-    MIXED,
-)
+    SMALL, TINY, MEDIUM, DISTINCT, CONSTANTS, SIGNED, FLAGS, SAME, ALIGNED, WIDE, MIXED,
+)  # fmt: skip
 
 _INTEGERS: Final = {
     SMALL: range(1, 9),
@@ -58,8 +48,10 @@ _FLOATS: Final = {
     SIGNED: [k / 4 for k in range(-16, 17)],
     FLAGS: [0.0, 1.0],
     ALIGNED: [k / 16 for k in range(-16, 17)],
-    WIDE: [k / 8 for k in range(-2048, 2048, 3)],
 }
+# Wide floats have more bits than the next narrower type holds, and some are beyond a half's range.
+_WIDE_BITS: Final = {F16: 11, F32: 13, F64: 27}
+_WIDE_RANGES: Final = (*[256] * 7, 1 << 18)
 _SPECIAL_FLOATS: Final = [math.nan, math.inf, -math.inf, -0.0]
 
 
@@ -120,7 +112,13 @@ class Pools:
             return [(number + 1) / 4 for number in self._draw_integers(style, type, count)]
         if style == CONSTANTS:
             return random.choices([rounded(type, number) for number in self._floats], k=count)
-        numbers = random.choices(_FLOATS[style], k=count)
-        if style == WIDE and self._has_specials:
-            return [n if random.random() < 0.7 else random.choice(_SPECIAL_FLOATS) for n in numbers]
-        return numbers
+        if style == WIDE:
+            return [self._wide_float(type) for _ in range(count)]
+        return random.choices(_FLOATS[style], k=count)
+
+    def _wide_float(self, type: Type) -> float:
+        random, steps = self._random, 1 << _WIDE_BITS[type]
+        if self._has_specials and random.random() < 0.3:
+            return random.choice(_SPECIAL_FLOATS)
+        limit = _WIDE_RANGES[0] if type is F16 else random.choice(_WIDE_RANGES)
+        return random.randrange(-steps, steps) / steps * limit

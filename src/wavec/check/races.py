@@ -14,7 +14,6 @@ from wavec.run.resources import Buffer
 from wavec.run.values import Lane, Undefined, number_of
 
 _BUFFER_MEMORY: Final = ops.DEVICE_MEMORY | ops.DEVICE_MEMORY_IN_GROUP
-_WORD: Final = 4
 
 _Thread = tuple[Wave, int]
 # An offset in a variable, between two barriers.
@@ -68,19 +67,22 @@ class RaceDetector:
     Stores that race only spoil their cell. `doubtful` has the cells at which a read raced, or saw
     such a cell. Give those to the detector of a second run as `poisoned`, and reads of them are
     undefined there. A read that races only with atomics merely depends on their order.
+
+    A cell has `grain` bytes, which no access is narrower than.
     """
 
-    def __init__(self, poisoned: set[Moment]) -> None:
+    def __init__(self, poisoned: set[Moment], grain: int) -> None:
         self.races: dict[tuple[Op, Op], Race] = {}
         self.doubtful: set[Moment] = set()
         self.is_hopeless = False  # an atomic raced with a store, which poison cannot express
         self._poisoned = poisoned
+        self._grain = grain
         self._phase = 0
         self._cells: dict[tuple[object, int], _Cell] = {}
         self._time = 0
         self._group = 0
         self._fenced_memory = 0  # since the last barrier
-        self._barriers = [0, 0]  # when buffers, and group memory, were last ordered
+        self._buffers_ordered = self._group_memory_ordered = 0  # by a barrier, at these times
         self._wave_barriers: dict[Wave, int] = {}
         self._fences: dict[_Thread, int] = {}
         self._atomics: dict[_Thread, int] = {}
@@ -95,9 +97,9 @@ class RaceDetector:
         self._time += 1
         self._phase += 1
         if memory & _BUFFER_MEMORY:
-            self._barriers[False] = self._time
+            self._buffers_ordered = self._time
         if memory & ops.GROUP_MEMORY:
-            self._barriers[True] = self._time
+            self._group_memory_ordered = self._time
 
     def fence(self, wave: Wave, op: Op, lanes: list[int]) -> None:
         self._time += 1
@@ -115,7 +117,7 @@ class RaceDetector:
         if touch.is_atomic:
             self._atomics[touch.thread] = self._time
         memory = access.buffer or (access.variable, self._group)
-        for offset in range(access.offset, access.offset + access.size, _WORD):
+        for offset in range(access.offset, access.offset + access.size, self._grain):
             cell = self._cells.get((memory, offset))
             if cell is None:
                 cell = self._cells[memory, offset] = _Cell()
@@ -144,9 +146,9 @@ class RaceDetector:
                     return last
         return None
 
-    def is_contested(self, buffer: Buffer, offset: int) -> bool:
-        cell = self._cells.get((buffer, offset))
-        return cell is not None and cell.is_contested
+    def is_contested(self, buffer: Buffer, start: int, end: int) -> bool:
+        cells = (self._cells.get((buffer, offset)) for offset in range(start, end, self._grain))
+        return any(cell is not None and cell.is_contested for cell in cells)
 
     def _read(self, cell: _Cell, touch: Touch) -> None:
         if cell.is_contested:
@@ -169,19 +171,22 @@ class RaceDetector:
             if not (is_atomic and write.is_atomic):
                 races |= self._races(write, touch)
         self.is_hopeless |= races and is_atomic
-        since = self._barriers[touch.access.variable.space == GROUP]
-        is_settled = not cell.writes or cell.writes[-1].time < since
+        is_settled = not cell.writes or cell.writes[-1].time < self._last_barrier(touch)
         cell.is_contested = races or (cell.is_contested and not is_settled)
         if is_settled or not (is_repeat or is_atomic):
             cell.writes, cell.writers = [], set()
         cell.writers.add(touch.thread)
         _remember(cell.writes, touch)
 
+    def _last_barrier(self, touch: Touch) -> int:
+        is_shared = touch.access.variable.space == GROUP
+        return self._group_memory_ordered if is_shared else self._buffers_ordered
+
     def _races(self, first: Touch, second: Touch) -> bool:
         if first.thread == second.thread or second.access.variable.traits & ORDERED:
             return False
         if first.group == second.group:
-            if first.time < self._barriers[second.access.variable.space == GROUP]:
+            if first.time < self._last_barrier(second):
                 return False
             if first.wave is second.wave and first.time < self._wave_barriers.get(first.wave, 0):
                 return False

@@ -16,10 +16,12 @@ from wavec.run.dispatch import Dispatch, allowed_wave_sizes
 
 
 class Reference:
+    """Each case is run once for each wave size that is asked of it."""
+
     def __init__(self, side: Side, cases: list[Dispatch]) -> None:
         self.side = side
         self.cases = cases
-        self._explorer = Explorer([side, side], Freedom([]), Settings())
+        self._explorer = Explorer([side], Freedom([]), Settings(), is_judging=True)
         self._trials: dict[tuple[Dispatch, int], Trial] = {}
 
     def trials(self, other: Module | None = None) -> Iterator[Trial]:
@@ -59,7 +61,7 @@ class Reference:
 
 def usable_cases(side: Side, wave_sizes: list[int], seed: int) -> Iterator[Dispatch]:
     """Generated inputs on which the shader is well defined."""
-    explorer = Explorer([side, side], Freedom(wave_sizes), Settings(seed))
+    explorer = Explorer([side], Freedom(wave_sizes), Settings(seed), is_judging=True)
     for trial in explorer.trials():
         explorer.count(trial, excuse := trial.excuse(side.module.robust))
         if not excuse:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wavec.check.comparison import Judge, Mismatch
 from wavec.check.exploring import Coverage, Explorer, Settings, shared_wave_sizes
-from wavec.check.inputs import Freedom
+from wavec.check.inputs import Freedom, group_axes
 from wavec.check.pairing import Pairing, Unpairable
 from wavec.check.parting import find_parting
 from wavec.check.shrinking import shrink_mismatch
@@ -47,7 +47,7 @@ def compare(
 
 
 def _search(a: Side, b: Side, pairing: Pairing, freedom: Freedom, settings: Settings) -> Verdict:
-    explorer, judge = Explorer([a, b], freedom, settings), Judge(a, b, pairing)
+    explorer, judge = Explorer([a, b], freedom, settings, is_judging=True), Judge(a, b, pairing)
     verdict = Verdict(NO_DIFFERENCE, [a, b], explorer.coverage, pairing=pairing)
     for trial in explorer.trials():
         excuse = judge.excuse(trial)
@@ -56,10 +56,8 @@ def _search(a: Side, b: Side, pairing: Pairing, freedom: Freedom, settings: Sett
         if mismatch is None:
             continue
         if pairing.doubts:
-            verdict.status, verdict.reason = (
-                INCONCLUSIVE,
-                f"results differ, but {pairing.doubts[0]}",
-            )
+            verdict.status = INCONCLUSIVE
+            verdict.reason = f"results differ, but {pairing.doubts[0]}"
         else:
             verdict.status = DIFFERS
             verdict.difference = _explain(judge, shrink_mismatch(mismatch, explorer, judge))
@@ -75,7 +73,8 @@ def _freedom(a: Side, b: Side, pairing: Pairing, settings: Settings) -> Freedom:
     if not wave_sizes:
         raise Unpairable("there is no wave size that both shaders allow")
     in_a, in_b = ({spec.spec_id for spec in side.module.spec_constants} for side in (a, b))
-    return Freedom(wave_sizes, in_a & in_b, one_sampler=pairing.has_stray_samplers())
+    one_sampler, axes = pairing.has_stray_samplers(), group_axes([a, b])
+    return Freedom(wave_sizes, in_a & in_b, one_sampler=one_sampler, group_axes=axes)
 
 
 def _explain(judge: Judge, mismatch: Mismatch) -> Difference:

@@ -13,7 +13,7 @@ from wavec.check.exploring import Explorer, Trial
 from wavec.check.sides import Side, Slot, buffers_of, copy_case, with_data
 from wavec.ir.layout import scalar_types
 from wavec.ir.module import COMPUTE, PIXEL, STORAGE, Variable
-from wavec.run.dispatch import FORWARD, QUAD, Dispatch
+from wavec.run.dispatch import FORWARD, ONE_GROUP, QUAD, Dispatch
 from wavec.run.values import zero
 
 _EFFORT: Final = 2_500_000
@@ -110,6 +110,10 @@ class _Shrinker:
         if case.schedule != FORWARD or case.helpers or case.spec_constants:
             case = copy_case(case)
             case.schedule, case.helpers, case.spec_constants = FORWARD, set(), {}
+            self._attempt(case)
+        if self._explorer.settings.pipeline is None and self.best.case.groups != ONE_GROUP:
+            case = copy_case(self.best.case)
+            case.groups = ONE_GROUP
             self._attempt(case)
         usual = self._explorer.freedom.wave_sizes[0]
         if self.best.case.wave_size != usual:

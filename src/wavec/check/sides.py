@@ -7,16 +7,18 @@ from functools import cached_property
 from typing import Final
 
 from wavec.check.blur import blur
+from wavec.ir import ops
 from wavec.ir.editing import walk
 from wavec.ir.module import COMPUTE, Module, Variable
 from wavec.ir.nodes import Op, Value
+from wavec.ir.types import BOOL
 from wavec.run.dispatch import Dispatch, Finding, Outcome, RunError
 from wavec.run.engines import run_dispatch
 from wavec.run.interpreter.launch import execute_program
 from wavec.run.interpreter.program import Program
 from wavec.run.observer import Observer
 from wavec.run.resources import Buffer, Image, Resource
-from wavec.run.values import Lane
+from wavec.run.values import Lane, byte_size
 
 # Effort is counted in lane-steps and never in seconds, so that a seed decides the verdict.
 _RUN_COST: Final = 3000
@@ -89,6 +91,13 @@ class Side:
     @cached_property
     def operands(self) -> set[Value]:
         return {arg for op in self.ops for arg in op.args}
+
+    @cached_property
+    def narrowest_access(self) -> int:
+        """In bytes, and at most a word."""
+        moved = [op.args[-1] for op in self.ops if op.info is ops.STORE]
+        moved += [op.results[0] for op in self.ops if op.info is ops.LOAD]
+        return min([4, *(byte_size(value.type) for value in moved if value.type is not BOOL)])
 
 
 class BlurredSide(Side):

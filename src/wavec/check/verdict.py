@@ -19,6 +19,7 @@ from wavec.check.wording import (
     plural,
     source_line,
 )
+from wavec.ir.module import COMPUTE, INPUT
 from wavec.ir.nodes import Op
 from wavec.run.dispatch import Dispatch
 from wavec.run.pipeline.writing import write_pipeline
@@ -129,13 +130,15 @@ class Verdict:
     def pairing_lines(self) -> list[str]:
         if self.pairing is None:
             return []
-        ways: dict[str, list[str]] = {}
-        for pair in self.pairing.pairs:
+        pairing, ways = self.pairing, dict[str, list[str]]()
+        # A thread's ids are no data, and so say nothing of how the shaders were matched.
+        hidden = INPUT if pairing.a.stage == COMPUTE else None
+        for pair in [pair for pair in pairing.pairs if pair.a.space != hidden]:
             names = " = ".join(dict.fromkeys((pair.a.name, pair.b.name)))
             note = " (member by member, as the layouts differ)" if pair.layouts else ""
             ways.setdefault(f"Paired by {pair.by}", []).append(names + note)
-        ways["Only in A"] = [variable.name for variable in self.pairing.only_in_a]
-        ways["Only in B"] = [variable.name for variable in self.pairing.only_in_b]
+        ways["Only in A"] = [v.name for v in pairing.only_in_a if v.space != hidden]
+        ways["Only in B"] = [v.name for v in pairing.only_in_b if v.space != hidden]
         return [f"{way}: {', '.join(dict.fromkeys(names))}" for way, names in ways.items() if names]
 
     def coverage_lines(self) -> list[str]:
@@ -200,7 +203,7 @@ def _indented(lines: list[str]) -> list[str]:
 def _difference_parts(difference: Difference) -> list[list[str]]:
     parts = [_indented(describe_mismatch(difference.mismatch, "in A", "in B"))]
     if (parting := difference.parting) is not None:
-        lines = [f"The runs first part at {parting.operation}, in wave {parting.wave[1]}:"]
+        lines = [f"{parting.headline}:"]
         for letter, account in (("A", parting.a), ("B", parting.b)):
             lines.append(f"  {letter} {account.story}")
             if place := place_of(account.op):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import groupby, islice
+from math import prod
 from typing import Final
 
 import numpy as np
@@ -27,8 +28,8 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count} {noun if count == 1 else nouns or noun + 's'}"
 
 
-def listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def listed(words: list[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def numbered(noun: str, numbers: list[int]) -> str:
@@ -63,9 +64,10 @@ def describe_case(side: Side, case: Dispatch) -> list[str]:
     """All of a small input, and the start of a large one."""
     module, used = side.module, used_variables(side.module)
     if module.stage == COMPUTE:
-        x, y, z = case.groups
+        count = prod(case.groups)
+        shape = "" if count == case.groups[0] else f" ({'x'.join(map(str, case.groups))})"
         threads = side.program(case.spec_constants).group_threads
-        size = f"{plural(x * y * z, 'group')} of {plural(threads, 'thread')}"
+        size = f"{plural(count, 'group')}{shape} of {plural(threads, 'thread')}"
     else:
         size = plural(case.invocations, module.stage, "vertices" * (module.stage == "vertex"))
     lines = [f"{size}, in waves of {case.wave_size}"]

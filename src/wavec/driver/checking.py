@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Final
 
 from wavec.check.exploring import Settings
@@ -17,7 +18,7 @@ from wavec.driver.compilation import Compilation
 from wavec.driver.formats import Input
 from wavec.driver.runtime import deep_recursion
 from wavec.driver.shader import Shader, open_shader
-from wavec.driver.streams import read_bytes
+from wavec.driver.streams import read_source
 from wavec.ir.access import used_variables
 from wavec.ir.module import Variable
 from wavec.run.dispatch import DEFAULT_WAVE_SIZE, Dispatch
@@ -27,8 +28,6 @@ from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline
 from wavec.run.pipeline.reading import read_pipeline
 from wavec.support.diagnostics import UsageError
-from wavec.support.files import decode_text
-from wavec.support.source import Source
 
 Opened = tuple[Input, Compilation]
 
@@ -54,11 +53,13 @@ def check(
     shaders = [a] if b is None else [a, b]
     if not all(isinstance(shader, Shader) for shader in shaders):
         raise TypeError("check takes shaders, which wavec.load and wavec.loads make")
+    if not isinstance(seed, Integral):
+        raise UsageError(f"the seed is a whole number, not {seed!r}")
     if wave_size is not None:
         check_wave_size(wave_size)
     given = None if pipeline is None else os.fspath(pipeline)
     opened = [open_shader(shader) for shader in shaders]
-    return check_inputs(opened, Settings(seed, wave_size), given, pairs or {})
+    return check_inputs(opened, Settings(int(seed), wave_size), given, pairs or {})
 
 
 def check_inputs(
@@ -67,14 +68,12 @@ def check_inputs(
     """Each compilation's source options are left as its input was read."""
     if pairs and len(opened) == 1:
         raise UsageError("resources can be paired only between two shaders")
-    pipeline = None
-    if pipeline_path is not None:
-        pipeline = read_pipeline(Source(pipeline_path, decode_text(read_bytes(pipeline_path))))
+    pipeline = None if pipeline_path is None else read_pipeline(read_source(pipeline_path))
     with deep_recursion:
         sides = _sides(opened, pipeline)
         if pipeline is not None:
             file, compilation = opened[0]
-            for_vulkan = _api_of(file, compilation)
+            for_vulkan = compilation.is_for_vulkan(file)
             case = bind_pipeline(sides[0].module, pipeline, for_vulkan, DEFAULT_WAVE_SIZE)
             _require_bound(sides[0], case)
             wave_size = settings.wave_size or pipeline.wave_size
@@ -100,10 +99,10 @@ def _sides(opened: list[Opened], pipeline: Pipeline | None) -> list[Side]:
             options.stage = options.stage or pipeline.stage
             options.entry = options.entry or pipeline.entry
         if file.format.name in _SOURCE_FORMATS and sides:
-            other, module = opened[order[0]], sides[order[0]].module
+            (other, its_compilation), module = opened[order[0]], sides[order[0]].module
             options.stage = options.stage or module.stage
-            options.for_vulkan = _api_of(*other) and not module.robust
-            if other[0].format.name not in _SOURCE_FORMATS:
+            options.for_vulkan = its_compilation.is_for_vulkan(other) and not module.robust
+            if other.format.name not in _SOURCE_FORMATS:
                 options.enable_16bit_types |= module.native_16bit and module.robust
         sides[position] = side_of(file, compilation)
     return [sides[position] for position in range(len(opened))]
@@ -117,12 +116,6 @@ def side_of(file: Input, compilation: Compilation) -> Side:
 
 def _reading_rank(file: Input) -> int:
     return {"hlsl": 2, "glsl": 1}.get(file.format.name, 0)
-
-
-def _api_of(file: Input, compilation: Compilation) -> bool:
-    """Whether the input has Vulkan's layouts and bindings."""
-    fixed = file.format.for_vulkan
-    return compilation.source.for_vulkan if fixed is None else fixed
 
 
 def _require_bound(side: Side, case: Dispatch) -> None:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 from typing import Final
 
+from wavec.driver.command_lines import split_command
+from wavec.driver.flags.source import DEFAULT_HLSL_VERSION
 from wavec.driver.formats import Format, Input, format_of_path, identify
+from wavec.ir.module import Module
 from wavec.support.diagnostics import UsageError, error_at
 
 DEFAULT_TIMEOUT: Final = 60  # seconds
@@ -20,28 +21,43 @@ _SHOWN_CHARACTERS: Final = 2000
 _PLACEHOLDER: Final = re.compile(r"\{((in|out)\.\w+)\}")
 
 
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """On Windows, a program that timed out may leave a child that holds its files."""
+    return tempfile.TemporaryDirectory(prefix="wavec-", ignore_cleanup_errors=True)
+
+
+def has_flag(words: list[str], name: str) -> bool:
+    """Whether dxc would see the flag, alone or joined to a value. `/Tools/dxc` is a path."""
+    return any(re.fullmatch(rf"-{name}.*|/{name}[^/]*", word) for word in words)
+
+
+def profile_of(module: Module) -> str:
+    major, minor = module.shader_model
+    return f"{module.stage[0]}s_{major}_{minor}"
+
+
 class OutsideProgram:
     def __init__(self, flag: str, command: str, timeout: int) -> None:
         try:
-            # On Windows a backslash is part of a path.
-            self.words = shlex.split(
-                command.replace("\\", "\\\\") if sys.platform == "win32" else command
-            )
+            # The path of a program needs no quotes of its own, even if it has spaces.
+            self.words = [command] if shutil.which(command) else split_command(command)
         except ValueError as error:
             raise UsageError(f"cannot read the command of {flag}: {error}") from None
-        if not self.words or shutil.which(self.words[0]) is None:
-            raise UsageError(f"{flag}: cannot find the program '{''.join(self.words[:1])}'")
-        self.name = os.path.basename(self.words[0])
+        program = "".join(self.words[:1])
+        if shutil.which(program) is None:
+            raise UsageError(f"{flag}: cannot find the program '{program}'")
+        self.name = os.path.basename(program)
         self.command = command
         self.timeout = timeout
 
     def run(self, words: list[str], output: str | None = None) -> bytes:
         """Give what it wrote to the file `output`. Raises CompileError if it fails."""
+        program = shutil.which(words[0]) or words[0]  # Windows would not find a .bat by itself
         # Not a pipe, which the program's children could hold open past the time-out.
         with tempfile.TemporaryFile("w+", errors="replace") as messages:
             try:
                 status = subprocess.call(
-                    words,
+                    [program, *words[1:]],
                     stdin=subprocess.DEVNULL,
                     stdout=messages,
                     stderr=messages,
@@ -65,10 +81,13 @@ class OutsideCompiler(OutsideProgram):
 
     def __init__(self, command: str, timeout: int = DEFAULT_TIMEOUT) -> None:
         super().__init__("--compiler", command, timeout)
+        self.is_for_vulkan = has_flag(self.words, "spirv")
 
-    def compile(self, path: str, flags: list[str]) -> Input:
+    def compile(self, path: str, flags: list[str], language: str = "hlsl") -> Input:
         """Run `COMMAND FLAGS -Fo OUT PATH`, and give what it wrote. Raises CompileError."""
-        with tempfile.TemporaryDirectory(prefix="wavec-") as folder:
+        if language == "hlsl" and not has_flag([*self.words, *flags], "HV"):
+            flags = [*flags, "-HV", DEFAULT_HLSL_VERSION]  # older releases of dxc default to 2018
+        with scratch_folder() as folder:
             output = os.path.join(folder, "shader.bin")
             data = self.run([*self.words, *flags, "-Fo", output, path], output)
         try:
@@ -87,7 +106,7 @@ class OutsideTool(OutsideProgram):
 
     def convert(self, data: bytes) -> Input:
         """Raises CompileError."""
-        with tempfile.TemporaryDirectory(prefix="wavec-") as folder:
+        with scratch_folder() as folder:
             with open(os.path.join(folder, self._files["in"]), "wb") as stream:
                 stream.write(data)
             words = [_PLACEHOLDER.sub(lambda m: os.path.join(folder, m[1]), w) for w in self.words]

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import os
-import tempfile
+import re
 from dataclasses import dataclass
 from typing import Final
 
 from wavec.driver.compilation import Compilation
 from wavec.driver.flags.source import compilation_from, parse_source_flags
 from wavec.driver.formats import FORMATS, Input
-from wavec.driver.outside_compiler import OutsideCompiler
+from wavec.driver.outside_compiler import OutsideCompiler, scratch_folder
 from wavec.driver.round_trip import quiet, read_back, written
 from wavec.driver.running import runner_for
 from wavec.driver.runtime import deep_recursion
-from wavec.driver.streams import read_bytes
+from wavec.driver.streams import read_source, write_output
 from wavec.ir.module import Module
 from wavec.passes.specialize import specialize
 from wavec.run.dispatch import (
     DEFAULT_BUDGET,
     DEFAULT_WAVE_SIZE,
-    WAVE_SIZES,
     RunError,
     allowed_wave_sizes,
     default_wave_size,
@@ -29,11 +28,10 @@ from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline
 from wavec.run.pipeline.reading import read_pipeline
 from wavec.run.pipeline.results import broken_rules, dump_data
+from wavec.run.suite.conditions import Platform
 from wavec.run.suite.matching import match_checks
-from wavec.run.suite.script import Platform, Run, Script, Unsupported
+from wavec.run.suite.script import Run, Script, Unsupported
 from wavec.support.diagnostics import CompileError, UsageError
-from wavec.support.files import decode_text
-from wavec.support.source import Source
 
 PASSED: Final = "passed"
 FAILED: Final = "failed"
@@ -56,7 +54,7 @@ class Route:
     def apis(self) -> list[bool]:
         """The values of `Platform.for_vulkan` that it can serve, the preferred one first."""
         if self.compiler is not None:
-            return [any(word in ("-spirv", "/spirv") for word in self.compiler.words)]
+            return [self.compiler.is_for_vulkan]
         fixed = FORMATS[self.via].for_vulkan if self.via else None
         return [False, True] if fixed is None else [fixed]
 
@@ -71,38 +69,19 @@ def run_test(path: str, route: Route) -> Verdict:
     """Whatever is wrong with the file is part of the verdict."""
     try:
         with deep_recursion:
-            script = Script(Source(path, decode_text(read_bytes(path))))
-            platform = _platform(script, route)
-            runs, other_tools = script.runs(platform)
-            if not runs:
-                raise Unsupported("no RUN line runs a shader")
-            for run in runs:
+            script = Script(read_source(path))
+            plan = script.plan(route.apis(), route.wave_size or DEFAULT_WAVE_SIZE)
+            for run in plan.runs:
                 pipeline = read_pipeline(script.source, *script.parts[run.pipeline])
-                if other_tools and not run.prefixes and not pipeline.rules:
-                    raise Unsupported(f"only `{other_tools[0]}` could judge it")
-                if faults := _faults(script, run, pipeline, platform, route):
+                if plan.other_tools and not run.checks and not pipeline.rules:
+                    raise Unsupported(f"only `{plan.other_tools[0]}` could judge it")
+                if faults := _faults(script, run, pipeline, plan.platform, route):
                     return Verdict(FAILED, "\n".join(faults))
     except Unsupported as reason:
         return Verdict(SKIPPED, str(reason))
     except (CompileError, RunError, UsageError, OSError) as error:
         return Verdict(FAILED, str(error))
     return Verdict(PASSED)
-
-
-def _platform(script: Script, route: Route) -> Platform:
-    wanted = route.wave_size or DEFAULT_WAVE_SIZE
-    candidates = [
-        Platform(for_vulkan, size, compiler)
-        for compiler in ("", "DXC", "Clang")
-        for size in (wanted, *WAVE_SIZES)
-        for for_vulkan in route.apis()
-    ]
-    if "DirectXBinding" not in script.source.text and "VulkanBinding" in script.source.text:
-        candidates.sort(key=lambda platform: not platform.for_vulkan)
-    for platform in candidates:
-        if not script.objection(platform):
-            return platform
-    raise Unsupported(script.objection(candidates[0]))
 
 
 def _faults(
@@ -116,10 +95,10 @@ def _faults(
     dispatch.on_print = printed.append
     outcome = runner_for(module).run(dispatch, route.engine)
     faults = broken_rules(pipeline)
-    if run.prefixes:
+    if run.checks:
         output = "".join(printed) + dump_data(list(pipeline.data.values()))
         try:
-            match_checks(script.source, run.prefixes, output)
+            match_checks(script.source, run.checks, output)
         except CompileError as error:
             faults.append(str(error))
     return [*faults, *map(str, outcome.warnings())] if faults else []
@@ -135,18 +114,24 @@ def _wave_size(module: Module, pipeline: Pipeline, platform: Platform, route: Ro
     return default_wave_size(module, size)
 
 
+def _save_parts(script: Script, folder: str) -> None:
+    """They may include each other. One whose name would leave the folder is left out."""
+    for name in script.parts:
+        if all(re.fullmatch(r"\w[\w.+-]*", step) for step in name.split("/")):
+            path = os.path.join(folder, name)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            write_output(path, script.part(name))
+
+
 def _module(
     script: Script, run: Run, pipeline: Pipeline, platform: Platform, route: Route
 ) -> tuple[Module, bool]:
     """The shader at the end of the route, and whether it has Vulkan's bindings."""
-    with tempfile.TemporaryDirectory(prefix="wavec-") as folder:
-        for name in script.parts:  # which may include each other
-            if name == os.path.basename(name) and name not in (os.curdir, os.pardir):
-                with open(os.path.join(folder, name), "w", encoding="utf-8") as stream:
-                    stream.write(script.part(name))
+    with scratch_folder() as folder:
+        _save_parts(script, folder)
         flags = [flag.replace("%t", folder) for flag in run.flags]
         if route.compiler is not None:
-            file = route.compiler.compile(os.path.join(folder, run.source), flags)
+            file = route.compiler.compile(os.path.join(folder, run.source), flags, run.language)
             return quiet(Compilation()).read(file), bool(file.format.for_vulkan)
         arguments = parse_source_flags([flag for flag in flags if flag not in _OUTPUT_FLAGS])
         compilation = quiet(compilation_from(arguments))
@@ -162,6 +147,8 @@ def _module(
         compilation.wave_size = _wave_size(module, pipeline, platform, route)
         if compilation.wave_size not in (32, 64):
             raise Unsupported(f"AMDGPU has no waves of {compilation.wave_size} lanes")
+        if pipeline.flushes_denormals:
+            compilation.dxil.denormals = "ftz"
     if route.via and not FORMATS[route.via].specializable:
         specialize(module, pipeline.spec_constants)
     if route.via:

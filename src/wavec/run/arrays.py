@@ -25,7 +25,7 @@ from wavec.run.array_resources import (
 )
 from wavec.run.dispatch import DEFAULT_BUDGET, Dispatch, Outcome
 from wavec.run.engines import Runner, choose_wave_size, group_counts
-from wavec.run.interface import bindable_variables, input_rows, names_of
+from wavec.run.interface import bindable_variables, input_rows, names_of, outer_name
 from wavec.run.resources import Buffer, Resource, Sampler
 from wavec.run.values import bits_of
 from wavec.support.diagnostics import UsageError
@@ -33,6 +33,10 @@ from wavec.support.diagnostics import UsageError
 RESOURCE_HEAP: Final = "ResourceDescriptorHeap"
 SAMPLER_HEAP: Final = "SamplerDescriptorHeap"
 COUNTER_SUFFIX: Final = ".counter"
+
+
+class MissingData(UsageError):
+    """The shader uses a resource that the caller did not give."""
 
 
 def run_with_arrays(
@@ -81,7 +85,7 @@ def output_arrays(outcome: Outcome) -> dict[str, Array]:
         bits = [[bits_of(s.type, v) for s, v in zip(scalars, row, strict=False)] for row in rows]
         values = np.array(bits, f"<u{scalars[0].size()}").view(dtype_of(scalars[0]))
         mask = [[index in outcome.discarded] * len(scalars) for index in range(len(rows))]
-        arrays[names_of(variable)[:2][-1]] = np.ma.masked_array(values, mask)
+        arrays[outer_name(variable)] = np.ma.masked_array(values, mask)
     return arrays
 
 
@@ -221,4 +225,4 @@ class ArrayBinding:
         ]
         if missing:
             names = ", ".join(dict.fromkeys(missing))
-            raise UsageError(f"the shader uses {names}, for which nothing suitable was given")
+            raise MissingData(f"the shader uses {names}, for which nothing suitable was given")

@@ -16,6 +16,7 @@ WAVE_SIZES: Final = (4, 8, 16, 32, 64, 128)
 DEFAULT_WAVE_SIZE: Final = 32
 DEFAULT_BUDGET: Final = 2_000_000
 QUAD: Final = 4
+ONE_GROUP: Final = (1, 1, 1)
 
 # `Dispatch.schedule`: the order of groups, waves, a branch's arms, and lanes that access memory.
 # Any larger number seeds a shuffle, in which waves also interrupt each other.
@@ -41,7 +42,7 @@ class Dispatch:
 
     def __init__(self, wave_size: int = DEFAULT_WAVE_SIZE) -> None:
         self.wave_size = wave_size
-        self.groups = (1, 1, 1)
+        self.groups = ONE_GROUP
         # By flattened index in an array of resources or a heap. Push constants are a buffer.
         self.resources: dict[Variable, dict[int, Resource]] = {}
         self.spec_constants: dict[int, int] = {}  # bits, by id

@@ -25,6 +25,11 @@ def names_of(variable: Variable) -> list[str]:
     return names
 
 
+def outer_name(variable: Variable) -> str:
+    """Its semantic, or else its builtin, or else its name: the first two outlast a compile."""
+    return names_of(variable)[:2][-1]
+
+
 def input_rows(variable: Variable, numbers: list[Number], invocations: int) -> list[list[Number]]:
     """Split the scalars of all invocations. Those that an invocation lacks are zero."""
     scalars = scalar_types(variable.content)

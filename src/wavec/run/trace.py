@@ -9,6 +9,7 @@ import numpy as np
 
 from wavec.ir.nodes import Op
 from wavec.ir.types import BOOL, REF, Type
+from wavec.run.dispatch import ONE_GROUP
 from wavec.run.interpreter.state import Wave
 from wavec.run.observer import Observer
 from wavec.run.values import Lane, Undefined
@@ -44,7 +45,7 @@ class Tracer(Observer):
     ) -> None:
         where = op.location
         place = "" if where is None else f"{where}: "
-        group = "" if wave.run.dispatch.groups == (1, 1, 1) else f"group {wave.group}, "
+        group = "" if wave.run.dispatch.groups == ONE_GROUP else f"group {wave.group}, "
         lines = [f"{place}{op.info.name}: {group}wave {wave.index}, lanes {lane_ranges(lanes)}"]
         if where is not None and where.line_text().strip():
             lines.append(f"  {where.line_text().strip()}")

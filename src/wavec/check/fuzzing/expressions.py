@@ -8,6 +8,7 @@ from random import Random
 from typing import Final
 
 from wavec.check.fuzzing import forms
+from wavec.check.fuzzing.features import Feature
 
 INPUT_WORDS: Final = 32
 OWN_WORDS: Final = 8  # of the output, for each thread. The first half is scratch.
@@ -34,8 +35,10 @@ class Scope:
 
 
 class Expressions:
-    def __init__(self, random: Random) -> None:
+    def __init__(self, random: Random, features: list[Feature]) -> None:
         self._random = random
+        self._arithmetic = _merged([forms.ARITHMETIC, *(each.arithmetic for each in features)])
+        self._waves = _merged([forms.WAVE, *(each.waves for each in features)])
         self._wave_share = random.choice((0.05, 0.15, 0.3))
         self._depth = random.choice((1, 1, 1, 2, 2, 3))
         self._constant_share = random.choice((0.1, 0.1, 0.1, 0.5))
@@ -55,16 +58,14 @@ class Expressions:
         if hole == "l":
             return choice([name for name in (*scope.places, *scope.constants) if "$" not in name])
         if hole == "w":
-            table = forms.WAVE if scope.has_waves else forms.ARITHMETIC
+            table = self._waves if scope.has_waves else self._arithmetic
             return self._compound("u", table, scope, 1)
         if depth <= 0 or self._random.random() < 0.2:
             return self._leaf(hole, scope)
         is_wave = scope.has_waves and self._random.random() < self._wave_share
-        return self._compound(hole, forms.WAVE if is_wave else forms.ARITHMETIC, scope, depth)
+        return self._compound(hole, self._waves if is_wave else self._arithmetic, scope, depth)
 
-    def _compound(
-        self, type: str, table: dict[str, tuple[str, ...]], scope: Scope, depth: int
-    ) -> str:
+    def _compound(self, type: str, table: forms.Forms, scope: Scope, depth: int) -> str:
         """Sometimes an earlier one again, which tempts a compiler to reuse its value."""
         if self._earlier and self._random.random() < 0.3:
             other, other_type, text = self._random.choice(self._earlier)
@@ -72,9 +73,8 @@ class Expressions:
                 return text
         form = self._random.choice(table[type])
         is_cast = form.startswith(("uint($", "int($", "($v)"))
-        text = self.fill(
-            form, scope, depth if is_cast and self._random.random() < 0.7 else depth - 1
-        )
+        is_free = is_cast and self._random.random() < 0.7
+        text = self.fill(form, scope, depth if is_free else depth - 1)
         self._earlier = [*self._earlier[-7:], (scope, type, text)]
         return text
 
@@ -89,6 +89,15 @@ class Expressions:
         if share < 0.1:
             return self.fill(f"In[$l & {INPUT_WORDS - 1}u]", scope)
         return self.fill("$p" if share < 0.6 else "$l", scope)
+
+
+def _merged(tables: list[forms.Forms]) -> forms.Forms:
+    """Those after the first count twice, or they would be lost among its many forms."""
+    merged = dict(tables[0])
+    for table in tables[1:]:
+        for type, more in table.items():
+            merged[type] = merged.get(type, ()) + 2 * more
+    return merged
 
 
 def _sees(scope: Scope, other: Scope) -> bool:

@@ -10,7 +10,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-ARITHMETIC: Final = {
+Forms = dict[str, tuple[str, ...]]  # by type
+
+ARITHMETIC: Final[Forms] = {
     "u": (
         *(f"($u {operator} $u)" for operator in "+++--**&|^^"),
         *(f"($u {operator} $k)" for operator in ("+", "-", "*", "&", "<<", ">>")),
@@ -109,15 +111,18 @@ ARITHMETIC: Final = {
 }
 
 # Other types end in these, and so in the variables and constants of type uint.
-CONVERSIONS: Final = {
+CONVERSIONS: Final[Forms] = {
     "i": ("int($u)", "int($u - 3u)"),
     "b": ("(($u & 1u) != 0u)", "(($u & 3u) == 1u)", "($u > $k)", "($u < $u)"),
     "f": ("float($u & 15u)", "float(int($u & 7u) - 3)"),
     "q": ("uint64_t($u)", "((uint64_t($u) << 32u) | uint64_t($u))"),
     "v": ("uint2($u, $k)",),
+    "s": ("uint16_t($u)", "uint16_t($u * 4099u)"),
+    "r": ("int16_t($u)", "int16_t($u - 3u)"),
+    "h": ("float16_t($u & 15u)", "float16_t(int($u & 7u) - 3)"),
 }
 
-WAVE: Final = {
+WAVE: Final[Forms] = {
     "u": (
         *(
             f"WaveActive{name}($u)"
@@ -161,7 +166,14 @@ QUAD: Final = (
 _GLSL_NAMES: Final = {
     "uint2": "uvec2",
     "float2": "vec2",
+    "float3": "vec3",
     "float2x2": "mat2",
+    "float2x3": "mat2x3",
+    "Raw.Load": "loadWord",
+    "Raw.Load2": "loadPair",
+    "Raw.Store": "storeWord",
+    "Raw.Store2": "storePair",
+    "Raw.InterlockedExchange": "exchangeWord",
     "frac": "fract",
     "static ": "",
     "groupshared": "shared",
@@ -197,8 +209,17 @@ _GLSL_NAMES: Final = {
 }
 _HLSL_NAME: Final = re.compile("|".join(map(re.escape, sorted(_GLSL_NAMES, key=len, reverse=True))))
 
+# An image's name and coordinates, in which brackets do not nest.
+_TEXEL: Final = r"(Typed|Grid)\[((?:[^\[\]]|\[[^\]]*\])*)\]"
+_IMAGE_SPELLINGS: Final = (
+    (rf"Interlocked(\w+)\({_TEXEL}, (.*), (\w)\);", r"\5 = imageAtomic\1(\2, at(\3), \4);"),
+    (rf"{_TEXEL} = (.*);", r"imageStore(\1, at(\2), uvec4(\3));"),
+    (_TEXEL, r"imageLoad(\1, at(\2)).x"),
+    (r"\bat\(uint2", "(ivec2"),
+    (r"\bat\(", "int("),
+)
+
 GLSL_PRELUDE: Final = """\
-#version 450
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
 #extension GL_KHR_shader_subgroup_quad : require
@@ -218,4 +239,6 @@ GLSL_PRELUDE: Final = """\
 
 def as_glsl(hlsl: str) -> str:
     """For generated statements and declarations, which the languages otherwise share."""
+    for pattern, spelling in _IMAGE_SPELLINGS:
+        hlsl = re.sub(pattern, spelling, hlsl)
     return _HLSL_NAME.sub(lambda name: _GLSL_NAMES[name[0]], hlsl)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Final
 
+from wavec.check.fields import WORD, is_texture
 from wavec.check.fuzzing import forms
 from wavec.check.fuzzing.expressions import INPUT_WORDS, OWN_WORDS, SCRATCH, Scope
+from wavec.check.fuzzing.features import FEATURES, Data, Feature
 from wavec.check.fuzzing.statements import ATOMICS, Lines, Statements, indented
-from wavec.ir.module import Module
+from wavec.ir.module import IMAGE, Module
 from wavec.run.dispatch import Dispatch
-from wavec.run.resources import Buffer
+from wavec.run.resources import Buffer, Image
 
 LANGUAGES: Final = ("hlsl", "glsl")
 DEFAULT_SIZE: Final = 14  # statements
@@ -31,6 +34,11 @@ _AGGREGATES: Final = (
         ("s.one", "s.two[$l & 1u]"),
         "s.one + s.two[0] * 3u + s.two[1] * 5u",
     ),
+)
+_RESOURCES: Final = (
+    Data("In", "StructuredBuffer", words=INPUT_WORDS),
+    Data("Out", "RWStructuredBuffer", words_per_thread=OWN_WORDS),
+    Data("Sums", "RWStructuredBuffer", words=2 * len(ATOMICS)),
 )
 _HLSL: Final = """\
 [[vk::binding(0)]] StructuredBuffer<uint> In : register(t0);
@@ -65,43 +73,71 @@ class Program:
     language: str
     text: str
     threads: int
+    resources: tuple[Data, ...]  # by binding
+    flags: tuple[str, ...]  # that the source needs
 
     def buffers(self, variant: int) -> list[bytes]:
-        """The contents of `In`, `Out` and `Sums`, whose bindings are 0, 1 and 2."""
+        """The contents of each resource."""
         random = Random(f"{self.seed} {variant}")
         bits = (3, 3, 3, 5, 32) if variant % 2 else (3,)
-        return [
-            struct.pack(
-                f"<{count}I", *(random.getrandbits(random.choice(bits)) for _ in range(count))
-            )
-            for count in (INPUT_WORDS, self.threads * OWN_WORDS, 2 * len(ATOMICS))
-        ]
+        contents = []
+        for data in self.resources:
+            count = data.words + data.words_per_thread * self.threads - data.float_words
+            floats = [random.randrange(-3, 5) for _ in range(data.float_words)]
+            words = [random.getrandbits(random.choice(bits)) for _ in range(count)]
+            contents.append(struct.pack(f"<{len(floats)}f{count}I", *floats, *words))
+        return contents
 
     def case(self, module: Module, variant: int, wave_size: int) -> Dispatch:
         """An input for `module`, which was read from the text."""
         case, buffers = Dispatch(wave_size), self.buffers(variant)
         for variable in module.variables:
             if (place := variable.binding or variable.register) is not None:
-                case.bind(variable, Buffer(bytearray(buffers[place.index])))
+                buffer, data = Buffer(bytearray(buffers[place.index])), self.resources[place.index]
+                rows = self.threads if is_texture(variable) else 1
+                image = Image(buffer, WORD, 1, data.words_per_thread * self.threads // rows, rows)
+                case.bind(variable, image if variable.space == IMAGE else buffer)
         return case
 
 
 def generate(
-    seed: int, language: str, size: int = DEFAULT_SIZE, is_portable: bool = True
+    seed: int,
+    language: str,
+    size: int = DEFAULT_SIZE,
+    is_portable: bool = True,
+    allowed: Container[Feature] = FEATURES,
 ) -> Program:
     """`size` is about the number of statements. For `is_portable`, see `Statements`."""
-    random = Random(seed)
-    writer = _Writer(random, Statements(random, is_portable), random.choice(_THREADS))
+    random, features = Random(seed), _features(seed, allowed)
+    writer = _Writer(random, Statements(random, is_portable, features), random.choice(_THREADS))
     for _ in range(random.choice((0, 0, 1, 2))):
         writer.add_function(size // 4)
         size -= size // 5
-    body = "\n".join(indented(writer.main(size)))
-    text = (_HLSL if language == "hlsl" else _GLSL).format(
-        declarations="\n".join(writer.declarations), threads=writer.threads, body=body
+    body, declarations = "\n".join(indented(writer.main(size))), "\n".join(writer.declarations)
+    resources, head = list(_RESOURCES), ""
+    for feature in features:
+        if declaration := feature.hlsl if language == "hlsl" else feature.glsl:
+            head += declaration.replace("#N", str(len(resources))) + "\n"
+        resources += [feature.data] if feature.data else []
+    if language == "hlsl":
+        text = _HLSL.format(declarations=head + declarations, threads=writer.threads, body=body)
+        flags = tuple(flag for feature in features for flag in feature.flags)
+        return Program(seed, language, text, writer.threads, tuple(resources), flags)
+    extensions = [name for feature in features for name in feature.extensions]
+    text = "#version 450\n" + "".join(f"#extension {name} : require\n" for name in extensions)
+    text += forms.GLSL_PRELUDE + _GLSL.format(
+        declarations=head + forms.as_glsl(declarations),
+        threads=writer.threads,
+        body=forms.as_glsl(body),
     )
-    if language == "glsl":
-        text = forms.GLSL_PRELUDE + forms.as_glsl(text)
-    return Program(seed, language, text, writer.threads)
+    return Program(seed, language, text, writer.threads, tuple(resources), ())
+
+
+def _features(seed: int, allowed: Container[Feature]) -> list[Feature]:
+    """Few at a time, so that each is used often enough to meet itself."""
+    random = Random(f"features {seed}")
+    chosen = random.sample(FEATURES, random.choice((0, 1, 1, 2)))
+    return [feature for feature in FEATURES if feature in chosen and feature in allowed]
 
 
 class _Writer:

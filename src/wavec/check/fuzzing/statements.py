@@ -8,6 +8,7 @@ from random import Random
 from typing import Final
 
 from wavec.check.fuzzing.expressions import SCRATCH, Expressions, Scope
+from wavec.check.fuzzing.features import Feature
 
 # Each has two words of `Sums` to itself, so their order never matters.
 ATOMICS: Final = ("Add", "Or", "Xor", "Max")
@@ -26,17 +27,19 @@ class Statements:
     """With `is_portable`, no wave operation is in an arm that several selector values reach:
     which lanes run it together is defined by wavec, but not by Vulkan or Direct3D."""
 
-    def __init__(self, random: Random, is_portable: bool) -> None:
-        self.fill = Expressions(random).fill
+    def __init__(self, random: Random, is_portable: bool, features: list[Feature]) -> None:
+        self.fill = Expressions(random, features).fill
         self.functions: list[str] = []  # each is `uint NAME(uint t, uint, inout uint)`
         self.left = 0  # how many more statements there is room for
         self._random = random
         self._is_portable = is_portable
         self._names = 0
+        self._featured = [form for feature in features for form in feature.statements]
         simple = {self._assign: 4, self._wave: 4, self._flag: 1, self._atomic: 1, self._call: 2}
         nesting = {self._if: 4, self._loop: 3, self._waterfall: 1, self._switch: 1}
         # Each program favours a few kinds, which reaches further than an even mix.
         self._simple = {make: n * random.choice((1, 1, 3)) for make, n in simple.items()}
+        self._simple[self._feature] = 3 * len(features)
         self._all = {make: n * random.choice((0, 1, 2, 4)) for make, n in nesting.items()}
         self._all |= {**self._simple, self._guarded_jump: random.choice((0, 2, 4))}
 
@@ -74,6 +77,9 @@ class Statements:
 
     def _wave(self, scope: Scope) -> Lines:
         return self._one_of(scope, "$p = $w;", "$p += $w;", "h = h * 31u + $w;")
+
+    def _feature(self, scope: Scope) -> Lines:
+        return self._one_of(scope, *self._featured)
 
     def _flag(self, scope: Scope) -> Lines:
         flag = self._random.choice(scope.flags)
@@ -156,19 +162,13 @@ class Statements:
         by_flag = indented([turn, *work, f"  {todo} = false;", "}"])
         skip = f"  if (WaveReadLaneFirst({key}) != {key}) {{ continue; }}"
         pending = f"bool {todo} = true;"
+        guarded = indented([f"if ({todo}) {{", *by_flag, "}"])
         loop = self._random.choice(
             (
                 ["for (;;) {", *indented([turn, *work, "  break;", "}"]), "}"],
                 ["for (;;) {", skip, *work, "  break;", "}"],
                 [pending, f"while ({todo}) {{", *by_flag, "}"],
-                [
-                    pending,
-                    "do {",
-                    f"  if ({todo}) {{",
-                    *indented(by_flag),
-                    "  }",
-                    f"}} while ({todo});",
-                ],
+                [pending, "do {", *guarded, f"}} while ({todo});"],
             )
         )
         return [self.fill(f"uint {key} = $u & 3u;", scope), *loop]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import shlex
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -17,10 +16,10 @@ from wavec.check.exploring import DEFAULT_EFFORT, Settings
 from wavec.check.verdict import INCONCLUSIVE, Verdict, Witness
 from wavec.driver import status
 from wavec.driver.checking import Opened, check_inputs
+from wavec.driver.command_lines import join_command
 from wavec.driver.flags import Arguments, Flag, FlagTable
 from wavec.driver.flags.running import wave_size_of
 from wavec.driver.flags.source import (
-    DEFAULT_HLSL_VERSION,
     FROM,
     SOURCE_FLAGS,
     compilation_from,
@@ -28,7 +27,8 @@ from wavec.driver.flags.source import (
     source_words,
 )
 from wavec.driver.formats import Input
-from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler
+from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler, has_flag, profile_of
+from wavec.driver.round_trip import quiet
 from wavec.driver.runtime import deep_recursion
 from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
 from wavec.support.diagnostics import UsageError
@@ -106,16 +106,12 @@ def _compiled(arguments: Arguments, file: Input) -> Input:
     compiler = OutsideCompiler(arguments.value("--compiler"), timeout)
     flags = source_words(arguments)
     given = [*flags, *compiler.words]
-    if file.format.name == "hlsl" and not any(word[1:3] == "HV" for word in given):
-        flags += ["-HV", DEFAULT_HLSL_VERSION]  # older releases of dxc default to 2018
-    if file.format.name == "hlsl" and not any(word[:2] in ("-T", "/T") for word in given):
-        compilation = compilation_from(arguments)
-        compilation.on_warning = lambda warning: None
-        module = compilation.read(file)
-        flags += ["-T", "{}s_{}_{}".format(module.stage[0], *module.shader_model)]
-        if not any(word[:2] in ("-E", "/E") for word in given):
+    if file.format.name == "hlsl" and not has_flag(given, "T"):
+        module = quiet(compilation_from(arguments)).read(file)
+        flags += ["-T", profile_of(module)]
+        if not has_flag(given, "E"):
             flags += ["-E", module.entry.name]
-    return compiler.compile(file.path, flags)
+    return compiler.compile(file.path, flags, file.format.name)
 
 
 @contextmanager
@@ -170,4 +166,4 @@ def _replay(arguments: Arguments, opened: Opened, witness_path: str) -> str:
         options = compilation.source
         implied = {"-spirv": options.for_vulkan, "-enable-16bit-types": options.enable_16bit_types}
         flags += [flag for flag, is_on in implied.items() if is_on and flag not in flags]
-    return shlex.join(["wavec", "run", *flags, file.path, "--pipeline", witness_path])
+    return join_command(["wavec", "run", *flags, file.path, "--pipeline", witness_path])

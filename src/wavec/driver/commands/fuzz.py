@@ -13,7 +13,14 @@ from wavec.driver.flags import Arguments, Flag, FlagTable
 from wavec.driver.flags.source import SOURCE_FLAGS, compilation_from, source_words
 from wavec.driver.fuzzing.campaign import Plan, run_campaign
 from wavec.driver.fuzzing.tally import Tally
-from wavec.driver.fuzzing.targets import OWN_TARGETS, TARGET_FLAGS, Target, own_target, targets_from
+from wavec.driver.fuzzing.targets import (
+    OWN_TARGETS,
+    TARGET_FLAGS,
+    Target,
+    own_target,
+    targets_from,
+    timeout_of,
+)
 from wavec.driver.progress import progress_bar
 from wavec.driver.streams import STANDARD_STREAM, write_output
 from wavec.driver.workers import cluster_workers, local_workers, usable_cores
@@ -78,7 +85,7 @@ def _plan(arguments: Arguments) -> Plan:
         raise UsageError(f"--size is at most {_LARGEST_SIZE}")
     targets = targets_from(arguments) or [own_target(name, arguments) for name in OWN_TARGETS]
     flags = tuple(source_words(arguments))
-    return Plan(tuple(targets), _languages(arguments, targets), size, flags)
+    return Plan(tuple(targets), _languages(arguments, targets), size, flags, timeout_of(arguments))
 
 
 def _languages(arguments: Arguments, targets: list[Target]) -> tuple[str, ...]:

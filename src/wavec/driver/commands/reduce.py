@@ -18,19 +18,24 @@ from wavec.driver import status
 from wavec.driver.flags import Arguments, Flag, FlagTable
 from wavec.driver.flags.running import wave_size_of
 from wavec.driver.flags.source import FROM, SOURCE_FLAGS, input_from, source_words
-from wavec.driver.fuzzing.faults import fault_of, read_source
+from wavec.driver.fuzzing.faults import fault_of, side_of
 from wavec.driver.fuzzing.reduction import Guard, has_symptom, self_contained, succeeds
 from wavec.driver.fuzzing.reports import account, report_text, runnable_test
-from wavec.driver.fuzzing.targets import EXTENSIONS, TARGET_FLAGS, Subject, Target, targets_from
-from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideProgram
+from wavec.driver.fuzzing.targets import (
+    EXTENSIONS,
+    TARGET_FLAGS,
+    Subject,
+    Target,
+    targets_from,
+    timeout_of,
+)
+from wavec.driver.outside_compiler import OutsideProgram, profile_of
 from wavec.driver.runtime import deep_recursion
-from wavec.driver.streams import STANDARD_STREAM, protect_inputs, read_bytes, write_output
+from wavec.driver.streams import STANDARD_STREAM, protect_inputs, read_source, write_output
 from wavec.run.dispatch import Dispatch, default_wave_size
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.reading import read_pipeline
 from wavec.support.diagnostics import UsageError, error_at
-from wavec.support.files import decode_text
-from wavec.support.source import Source
 
 FLAGS: Final = FlagTable(
     "[FLAGS] SHADER",
@@ -62,13 +67,13 @@ def run(arguments: Arguments) -> int:
     stem = arguments.value("-o") or f"{stem}.reduced"
     outputs = [stem + ending for ending in (extension, ".test", ".txt")]
     protect_inputs([path, *arguments.values("--pipeline")], outputs)
-    subject = Subject(path, file.source().text, file.format.name, tuple(source_words(arguments)))
+    flags, timeout = tuple(source_words(arguments)), timeout_of(arguments)
+    subject = Subject(path, file.source().text, file.format.name, flags, timeout)
     job = _Job(arguments, subject, stem, stem + extension)
     with deep_recursion:
         if targets:
             job.keep_fault(targets[0])
         else:
-            timeout = arguments.integer("--timeout", DEFAULT_TIMEOUT, minimum=1)
             job.keep_success(OutsideProgram("--command", arguments.value("--command"), timeout))
     return status.DONE
 
@@ -89,11 +94,8 @@ class _Job:
         if fault is None:
             raise error_at(None, f"nothing to reduce: {target.name} shows no fault in {side.name}")
         case = fault.difference[1].trial.case if fault.difference else cases[0]
-        guard, target, symptom = (
-            Guard(Reference(side, [case]), target.for_vulkan),
-            fault.target,
-            fault.symptom,
-        )
+        guard = Guard(Reference(side, [case]), target.for_vulkan)
+        target, symptom = fault.target, fault.symptom
         small = self._reduce(lambda subject: has_symptom(subject, guard, target, symptom))
         reference = guard.admit(small)
         if reference is None or (fault := fault_of(small, target, reference)) is None:
@@ -112,20 +114,19 @@ class _Job:
                 raise
         if not succeeds(command, self._subject):
             raise error_at(None, f"nothing to reduce: {command.name} fails on the whole shader")
-        small = self._reduce(
-            lambda subject: (
-                bool(guard is None or guard.admit(subject)) and succeeds(command, subject)
-            )
-        )
+
+        def holds(subject: Subject) -> bool:
+            return bool(guard is None or guard.admit(subject)) and succeeds(command, subject)
+
+        small = self._reduce(holds)
         reference = guard.admit(small) if guard else None
         test = runnable_test(small, reference.side, reference.cases[0]) if reference else ""
         self._finish(small, [f"This command succeeds on the shader: {command.command}"], test)
 
     def _read(self, for_vulkan: bool | None) -> Side:
         subject = self._subject = self_contained(self._subject, for_vulkan)
-        side = read_source(subject, for_vulkan)
-        profile = "{}s_{}_{}".format(side.module.stage[0], *side.module.shader_model)
-        self._subject = subject.with_defaults(profile, side.module.entry.name)
+        side = side_of(subject, for_vulkan)
+        self._subject = subject.with_defaults(profile_of(side.module), side.module.entry.name)
         return side
 
     def _cases(
@@ -133,7 +134,7 @@ class _Job:
     ) -> list[Dispatch]:
         wave_size, path = wave_size_of(self._arguments), self._arguments.value("--pipeline")
         if path:
-            pipeline = read_pipeline(Source(path, decode_text(read_bytes(path))))
+            pipeline = read_pipeline(read_source(path))
             size = wave_size or pipeline.wave_size or default_wave_size(side.module)
             for_vulkan = self._subject.compilation(for_vulkan).source.for_vulkan
             return [bind_pipeline(side.module, pipeline, for_vulkan, size)]

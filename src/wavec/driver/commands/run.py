@@ -7,7 +7,7 @@ import json
 import os
 import re
 import sys
-from math import gcd
+from math import gcd, prod
 from textwrap import indent
 from typing import Any, Final
 
@@ -18,13 +18,24 @@ from wavec.driver.flags import Arguments, Flag, FlagTable, parse_integer
 from wavec.driver.flags.running import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
 from wavec.driver.flags.source import FROM, SOURCE_FLAGS, compilation_from, input_from
 from wavec.driver.running import runner_for
-from wavec.driver.streams import read_bytes, write_output
-from wavec.ir.layout import BUFFER, ArrayType, ImageType, StructType, scalar_types
-from wavec.ir.module import COMPUTE, STORAGE, Module
-from wavec.run.array_resources import Array, dtype_of
-from wavec.run.arrays import ArrayBinding, output_arrays, print_text
+from wavec.driver.streams import read_source, write_output
+from wavec.ir.layout import (
+    BUFFER,
+    UNSIGNED,
+    ArrayType,
+    ImageType,
+    MemoryType,
+    ScalarType,
+    StructType,
+    scalar_types,
+)
+from wavec.ir.module import COMPUTE, IMAGE, STORAGE, Module
+from wavec.ir.types import I32, INTEGERS
+from wavec.run.array_resources import Array, dtype_of, numbers_from
+from wavec.run.arrays import ArrayBinding, MissingData, output_arrays, print_text
 from wavec.run.dispatch import Dispatch, Outcome, RunError
 from wavec.run.engines import REFERENCE, choose_wave_size, group_counts
+from wavec.run.interface import plain_element
 from wavec.run.interpreter.launch import execute
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline, elements
@@ -32,18 +43,15 @@ from wavec.run.pipeline.reading import read_pipeline
 from wavec.run.pipeline.results import broken_rules, dump_data
 from wavec.run.trace import Tracer
 from wavec.support.diagnostics import UsageError, error_at
-from wavec.support.files import decode_text
-from wavec.support.source import RecordedLocation, Source
+from wavec.support.source import RecordedLocation
 
 FLAGS: Final = FlagTable(
     "[FLAGS] INPUT",
     [
         Flag("--buffer", "NAME=FILE.npy", "the contents of a buffer, a texture or a stage input"),
         Flag("--zeros", "NAME=SIZE", "a buffer of SIZE zeroed elements, or a texture as in 64x48"),
-        Flag("--set", "NAME=JSON", "a constant such as 0.5 or [1,2,3], or a sampler's settings"),
-        Flag(
-            "--pipeline", "FILE.yaml", "take all data from a pipeline file, and check its Results"
-        ),
+        Flag("--set", "NAME=JSON", "a constant or a buffer, as 0.5 or [1,2,3]; or a sampler"),
+        Flag("--pipeline", "FILE.yaml", "take all data from this file, and check its Results"),
         Flag("--groups", "X[,Y[,Z]]", "how many groups to dispatch (default 1)"),
         Flag("--invocations", "N", "how many vertices or pixels (default: the inputs' rows)"),
         WAVE_SIZE,
@@ -73,9 +81,9 @@ def run(arguments: Arguments) -> int:
     try:
         if pipeline is None:
             return _run_on_arrays(arguments, module)
-        for_vulkan = file.format.for_vulkan
-        for_vulkan = compilation.source.for_vulkan if for_vulkan is None else for_vulkan
-        return _run_pipeline(arguments, module, pipeline, for_vulkan)
+        return _run_pipeline(arguments, module, pipeline, compilation.is_for_vulkan(file))
+    except MissingData as error:
+        raise UsageError(f"{error}; use --buffer, --zeros or --set, or --pipeline") from None
     except RunError as error:
         print(error, file=sys.stderr)
         return status.FAILED
@@ -86,8 +94,7 @@ def _pipeline(arguments: Arguments) -> Pipeline | None:
         return None
     if other := arguments.last_of(*_ARRAY_FLAGS):
         raise UsageError(f"{other} and --pipeline cannot be used together")
-    path = arguments.value("--pipeline")
-    return read_pipeline(Source(path, decode_text(read_bytes(path))))
+    return read_pipeline(read_source(arguments.value("--pipeline")))
 
 
 def _execute(arguments: Arguments, module: Module, dispatch: Dispatch) -> Outcome:
@@ -143,8 +150,10 @@ def _run_on_arrays(arguments: Arguments, module: Module) -> int:
             base, index = _split_index(name)
             if flag == "--zeros":
                 value = _zeros(module, base, text)
+            elif flag == "--buffer":
+                value = _load(text)
             else:
-                value = _load(text) if flag == "--buffer" else _parse_json(name, text)
+                value = _as_array(module, base, _parse_json(name, text))
             place, key = (values, base) if index is None else (values.setdefault(base, {}), index)
             if not isinstance(place, dict) or key in place:
                 raise UsageError(f"'{name}' is given twice")
@@ -182,25 +191,45 @@ def _parse_json(name: str, text: str) -> Any:
         ) from None
 
 
+def _content_of(module: Module, name: str) -> MemoryType | None:
+    """Of the buffer or the image that has the name."""
+    found = (v.content for v in module.variables if v.name == name and v.space in (STORAGE, IMAGE))
+    return next(found, None)
+
+
+def _element(type: MemoryType | None) -> tuple[ScalarType, int]:
+    """An element as so many scalars. One of mixed types is words, or else smaller integers."""
+    if isinstance(type, ImageType):
+        return plain_element(type), type.channels()
+    if isinstance(type, StructType) and len(type.members) == 1:
+        type = type.members[0].type  # a block around one array, as GLSL has it
+    if not isinstance(type, ArrayType):
+        return ScalarType(I32, UNSIGNED), 1
+    scalars = scalar_types(type.element)
+    is_plain = len({dtype_of(scalar) for scalar in scalars}) == 1
+    scalar = scalars[0] if is_plain else ScalarType(INTEGERS[8 * gcd(type.stride, 4)], UNSIGNED)
+    return scalar, type.stride // scalar.size()
+
+
+def _as_array(module: Module, name: str, value: Any) -> Any:
+    """A list for a buffer or an image gets the shader's type. Other values stay as they are."""
+    type = _content_of(module, name)
+    if type is None or not isinstance(value, list):
+        return value
+    scalar, _ = _element(type)
+    dtype, numbers = dtype_of(scalar), numbers_from(name, value, [scalar])
+    held = np.array(numbers, dtype if scalar.type.is_float else f"<u{dtype.itemsize}")
+    return held.view(dtype).reshape(np.shape(value))
+
+
 def _zeros(module: Module, name: str, size: str) -> Array:
-    """Elements of one scalar type have that type. Others are words, or else bytes."""
     shape = [parse_integer("--zeros", word, minimum=1) for word in size.split("x")][::-1]
-    dtype, each = np.dtype(np.uint32), 1
-    for variable in [variable for variable in module.variables if variable.name == name]:
-        type = variable.content
-        if isinstance(type, ImageType):
-            dtype, each = dtype_of(type.element), type.components
-            if type.dimension == BUFFER:
-                shape = [int(np.prod(shape, dtype=object))]
-        elif variable.space == STORAGE:
-            if isinstance(type, StructType) and len(type.members) == 1:
-                type = type.members[0].type  # a block around one array, as GLSL has it
-            if isinstance(type, ArrayType):
-                dtypes = {dtype_of(scalar) for scalar in scalar_types(type.element)}
-                dtype = dtypes.pop() if len(dtypes) == 1 else np.dtype(f"u{gcd(type.stride, 4)}")
-                each = type.stride // dtype.itemsize
+    type = _content_of(module, name)
+    if isinstance(type, ImageType) and type.dimension == BUFFER:
+        shape = [prod(shape)]
+    scalar, count = _element(type)
     try:
-        return np.zeros([*shape, each] if each > 1 else shape, dtype)
+        return np.zeros([*shape, count] if count > 1 else shape, dtype_of(scalar))
     except ValueError:
         raise UsageError(f"'{name}' cannot be of size {size}") from None
 

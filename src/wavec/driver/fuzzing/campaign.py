@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -9,9 +10,10 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, Final
 
+from wavec.check.fuzzing.features import FEATURES, NARROW, TEXTURES
 from wavec.check.fuzzing.programs import Program, generate
 from wavec.check.reference import Reference
-from wavec.driver.fuzzing.faults import cause_of, failure, fault_of, read_source
+from wavec.driver.fuzzing.faults import cause_of, failure, fault_of, side_of
 from wavec.driver.fuzzing.targets import EXTENSIONS, Subject, Target
 from wavec.driver.runtime import deep_recursion
 from wavec.driver.workers import Workers
@@ -33,14 +35,23 @@ class Plan:
     languages: tuple[str, ...]
     size: int
     flags: tuple[str, ...] = ()  # for the source
+    timeout: int = 0
 
     def program(self, seed: int) -> Program:
         is_portable = not all(target.via for target in self.targets)
-        return generate(seed, self.languages[seed % len(self.languages)], self.size, is_portable)
+        features = set(FEATURES)
+        if not all(target.has_textures for target in self.targets):
+            features.remove(TEXTURES)
+        if any(re.fullmatch(r"cs_(5_\d|6_[01])", flag) for flag in self.flags):
+            features.remove(NARROW)
+        language = self.languages[seed % len(self.languages)]
+        return generate(seed, language, self.size, is_portable, features)
 
     def subject(self, program: Program) -> Subject:
         name = f"seed-{program.seed}{EXTENSIONS[program.language]}"
-        return Subject(name, program.text, program.language, self.flags).with_defaults(_PROFILE)
+        flags = (*self.flags, *(flag for flag in program.flags if flag not in self.flags))
+        subject = Subject(name, program.text, program.language, flags, self.timeout)
+        return subject.with_defaults(_PROFILE)
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,7 @@ def try_seed(plan: Plan, seed: int) -> Result:
         wave_size = 64
     try:
         # The programs' buffers have one layout in both APIs, so one reading serves all targets.
-        side = read_source(subject, None)
+        side = side_of(subject, None)
         sizes = enumerate((wave_size, random.choice(_SMALL_WAVES)))
         reference = Reference(side, [program.case(side.module, n, size) for n, size in sizes])
         flaws = ", ".join(sorted(reference.flaws()))

@@ -37,8 +37,8 @@ class Fault:
     difference: tuple[Side, Mismatch] | None = None
 
 
-def read_source(subject: Subject, for_vulkan: bool | None) -> Side:
-    return Side(subject.name, subject.compilation(for_vulkan).read(subject.file()))
+def side_of(subject: Subject, for_vulkan: bool | None) -> Side:
+    return Side(subject.name, subject.read(for_vulkan))
 
 
 def fault_of(subject: Subject, target: Target, reference: Reference) -> Fault | None:
@@ -86,7 +86,7 @@ def cause_of(fault: Fault, subject: Subject, reference: Reference) -> str:
     if fault.target.via:
         finder = _PassFinder(reference)
         with suppress(CompileError):
-            fault.target.output(subject, finder)
+            fault.target.own_output(subject, finder)
         if finder.culprit:
             return f"{fault.symptom}, from the pass {finder.culprit}"
     parting = reference.parting(*fault.difference)

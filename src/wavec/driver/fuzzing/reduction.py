@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import tempfile
 from dataclasses import replace
 from typing import Final
 
 from wavec.check.reference import Reference, carried_over
-from wavec.driver.fuzzing.faults import fault_of, read_source
+from wavec.driver.fuzzing.faults import fault_of, side_of
 from wavec.driver.fuzzing.targets import Subject, Target
-from wavec.driver.outside_compiler import OutsideProgram
+from wavec.driver.outside_compiler import OutsideProgram, scratch_folder
 from wavec.support.diagnostics import CompileError
 
 _STEP_RATIO: Final = 4  # a smaller program that runs this much longer has lost a loop's exit
@@ -31,7 +30,7 @@ class Guard:
 
     def admit(self, subject: Subject) -> Reference | None:
         try:
-            side = read_source(subject, self._for_vulkan)
+            side = side_of(subject, self._for_vulkan)
             cases = [carried_over(case, side.module) for case in self._original.cases]
             for case in cases:
                 case.budget = self._budget
@@ -48,7 +47,7 @@ def has_symptom(subject: Subject, guard: Guard, target: Target, symptom: str) ->
 
 
 def succeeds(command: OutsideProgram, subject: Subject) -> bool:
-    with tempfile.TemporaryDirectory(prefix="wavec-") as folder:
+    with scratch_folder() as folder:
         try:
             command.run([*command.words, subject.save(folder)])
         except CompileError:

@@ -9,6 +9,7 @@ from wavec.check.exploring import Settings
 from wavec.check.reference import Reference
 from wavec.check.refinement import compare
 from wavec.check.sides import Side, copy_case
+from wavec.driver.command_lines import join_command
 from wavec.driver.fuzzing.faults import Fault, cause_of
 from wavec.driver.fuzzing.targets import EXTENSIONS, Subject
 from wavec.driver.version import VERSION
@@ -35,7 +36,7 @@ def runnable_test(subject: Subject, side: Side, case: Dispatch) -> str:
             rules.append({"Result": name, **rule, "Actual": name, "Expected": expected})
     source = f"source{EXTENSIONS[subject.language]}"
     compile = "%dxc_target {} -Fo" if subject.language == "hlsl" else "%glslc_target {} -o"
-    flags = " ".join(shlex.quote(flag) for flag in subject.flags)
+    flags = shlex.join(subject.flags)  # lit reads RUN lines alike on every system
     lines = [
         f"#--- {source}",
         subject.text,
@@ -54,7 +55,7 @@ def runnable_test(subject: Subject, side: Side, case: Dispatch) -> str:
 def account(subject: Subject, fault: Fault, reference: Reference) -> tuple[list[str], Dispatch]:
     """Paragraphs about the fault, and the plainest input that still shows it."""
     title = f"{fault.target.name}: {cause_of(fault, subject, reference)}"
-    how = f"Found by wavec {VERSION} with: {shlex.join([*fault.target.words(), *subject.flags])}"
+    how = f"Found by wavec {VERSION} with: {join_command([*fault.target.words(), *subject.flags])}"
     if fault.difference is not None:
         other, mismatch = fault.difference
         case = mismatch.trial.case

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections import Counter
 from dataclasses import dataclass, field
 
 from wavec.check.wording import listed, plural
+from wavec.driver.command_lines import join_command
 from wavec.driver.fuzzing.campaign import Finding, Result
 from wavec.driver.fuzzing.targets import EXTENSIONS
+from wavec.driver.outside_compiler import DEFAULT_TIMEOUT
 from wavec.driver.streams import write_output
 from wavec.run.pipeline.writing import pipeline_text
 
@@ -71,6 +72,8 @@ def _source_path(group: _Group) -> str:
 def _next_step(group: _Group) -> str:
     finding, path = group.smallest, _source_path(group)
     if finding.target is None:
-        return shlex.join(["wavec", "check", path, *finding.subject.flags])
+        return join_command(["wavec", "check", path, *finding.subject.flags])
     words = [path, "--pipeline", f"{group.stem}.yaml", *finding.target.words()]
-    return shlex.join(["wavec", "reduce", *words, *finding.subject.flags])
+    if finding.subject.timeout != DEFAULT_TIMEOUT:
+        words += ["--timeout", str(finding.subject.timeout)]
+    return join_command(["wavec", "reduce", *words, *finding.subject.flags])

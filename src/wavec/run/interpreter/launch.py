@@ -8,8 +8,8 @@ from wavec.ir import ops
 from wavec.ir.module import COMPUTE, Module
 from wavec.ir.nodes import Op
 from wavec.run.dispatch import (
-    BACKWARD,
     DIVERGENT_BARRIER,
+    FORWARD,
     OVER_BUDGET,
     Dispatch,
     Finding,
@@ -54,7 +54,7 @@ def _run_dispatch(run: Run) -> None:
         return
     x, y, z = dispatch.groups
     count = x * y * z
-    shuffled = run.in_order(list(range(count))) if dispatch.schedule >= BACKWARD else []
+    shuffled = [] if dispatch.schedule == FORWARD else run.in_order(list(range(count)))
     for turn in range(count):
         number = shuffled[turn] if shuffled else turn
         _run_group(run, group_waves(run, (number % x, number // x % y, number // (x * y))))

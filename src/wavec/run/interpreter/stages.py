@@ -151,7 +151,7 @@ def _compute_builtin(wave: Wave, lane: int, builtin: str) -> list[int]:
 def _draw_builtin(wave: Wave, lane: int, builtin: str) -> list[Number]:
     if builtin == "vertex_index":
         return [wave.threads[lane]]
-    if builtin == "sample_mask":
+    if builtin in ("sample_mask", "post_depth_coverage"):
         return [int(lane not in wave.helpers)]
     if builtin == "frag_coord":
         x, y = _default_position(wave.threads[lane])

@@ -7,7 +7,7 @@ from typing import Final
 
 from wavec.ir.module import COMPUTE, Variable
 from wavec.ir.nodes import Op
-from wavec.run.dispatch import BACKWARD, FORWARD, Dispatch, Finding, Outcome
+from wavec.run.dispatch import BACKWARD, FORWARD, ONE_GROUP, Dispatch, Finding, Outcome
 from wavec.run.interpreter.program import Program, Step
 from wavec.run.observer import Observer
 from wavec.run.resources import Buffer
@@ -108,10 +108,8 @@ class Wave:
         stage = self.run.program.module.stage
         if stage != COMPUTE:
             return f"{stage} {self.threads[lane]}"
-        thread = f"thread {self.threads[lane]}"
-        return (
-            thread if self.run.dispatch.groups == (1, 1, 1) else f"{thread} of group {self.group}"
-        )
+        group = "" if self.run.dispatch.groups == ONE_GROUP else f" of group {self.group}"
+        return f"thread {self.threads[lane]}{group}"
 
     def report(self, lane: int, finding: Finding) -> None:
         """Record a finding, whose message follows the thread's name. Helpers have none."""

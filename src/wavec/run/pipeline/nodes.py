@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 from typing import Final
 
 import yaml
@@ -14,6 +15,9 @@ from wavec.support.source import Location, Source
 
 # Every scalar stays a string: YAML 1.1's guesses differ from those of the suite's parser.
 _LOADER: Final = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_LIKENESS: Final = 0.85  # of a key to the one that it misspells
+_TRUE: Final = ("true", "yes", "on", "y", "1")
+_FALSE: Final = ("false", "no", "off", "n", "0")
 _OCTAL: Final = re.compile(r"-?0[0-7]+")
 
 
@@ -28,16 +32,26 @@ def parse_real(text: str) -> float:
     return float(re.sub(r"\.(?=inf|nan)", "", text.lower()))
 
 
+class _File:
+    """`asked` has the keys that were looked for in each mapping."""
+
+    def __init__(self, source: Source, start: int) -> None:
+        self.asked: dict[yaml.Node, set[str]] = {}
+        self._source = source
+        self._start = start
+
+    def location_of(self, node: yaml.Node) -> Location:
+        return Location(self._source, self._start + node.start_mark.index)
+
+
 class Node:
     """A value in the file, or the absence of one, which is blamed on the enclosing mapping."""
 
-    def __init__(self, key: str, node: yaml.Node | None, location: Location, start: int) -> None:
+    def __init__(self, key: str, node: yaml.Node | None, place: Location, file: _File) -> None:
         self._key = key
         self._node = node
-        self._start = start
-        self.location = location
-        if node is not None:
-            self.location = Location(location.source, start + node.start_mark.index)
+        self._file = file
+        self.location = place if node is None else file.location_of(node)
 
     def __bool__(self) -> bool:
         return self._node is not None and self._node.value != ""
@@ -45,9 +59,24 @@ class Node:
     def __getitem__(self, key: str) -> Node:
         if self and not isinstance(self._node, yaml.MappingNode):
             raise self.error("must be a mapping")
-        pairs = self._node.value if self._node is not None else []
-        found = next((value for name, value in pairs if name.value == key), None)
-        return Node(key, found, self.location, self._start)
+        found: list[tuple[yaml.Node, yaml.Node]] = []
+        if self._node is not None:
+            self._file.asked.setdefault(self._node, set()).add(key)
+            found = [(name, value) for name, value in self._node.value if name.value == key]
+        if len(found) > 1:
+            raise error_at(self._file.location_of(found[1][0]), f"'{key}' is given twice")
+        return Node(key, found[0][1] if found else None, self.location, self._file)
+
+    def refuse_misspellings(self) -> None:
+        """For when all has been read. Other unknown keys pass, as the format has many that do
+        not change a result."""
+        for mapping, asked in self._file.asked.items():
+            names = {str(name.value): name for name, _ in mapping.value}
+            absent = {key.lower(): key for key in sorted(asked - names.keys())}
+            for text in [text for text in names if text not in asked]:
+                for meant in get_close_matches(text.lower(), absent, 1, _LIKENESS):
+                    message = f"unknown key '{text}'; did you mean '{absent[meant]}'?"
+                    raise error_at(self._file.location_of(names[text]), message)
 
     def error(self, problem: str) -> CompileError:
         return error_at(self.location, f"'{self._key}' {problem}")
@@ -59,7 +88,7 @@ class Node:
         if self and not self.is_list():
             raise self.error("must be a list")
         nodes = self._node.value if self._node is not None else []
-        return [Node(self._key, node, self.location, self._start) for node in nodes]
+        return [Node(self._key, node, self.location, self._file) for node in nodes]
 
     def text(self, default: str | None = None) -> str:
         if not self:
@@ -77,7 +106,10 @@ class Node:
         return text
 
     def flag(self) -> bool:
-        return self.text("false").lower() in ("true", "yes", "on", "y")
+        text = self.text("false")
+        if text.lower() not in (*_TRUE, *_FALSE):
+            raise self.error(f"takes true or false, not '{text}'")
+        return text.lower() in _TRUE
 
     def integer(self, default: int | None = None, least: int = 0, most: int = 0xFFFFFFFF) -> int:
         text = self.text(None if default is None else str(default))
@@ -110,7 +142,7 @@ def parse_yaml(source: Source, start: int, end: int) -> Node:
         raise error_at(Location(source, offset), f"not valid YAML: {error.problem}") from None
     except yaml.YAMLError:
         raise error_at(location, "not valid YAML: it holds control characters") from None
-    return Node("the pipeline", root, location, start)
+    return Node("the pipeline", root, location, _File(source, start))
 
 
 def _check_shape(text: str, location: Location) -> None:

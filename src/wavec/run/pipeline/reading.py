@@ -8,11 +8,14 @@ from typing import Final
 import numpy as np
 
 from wavec.ir.module import COMPUTE, STAGES
+from wavec.ir.numerics import rounded
+from wavec.ir.types import F16
 from wavec.run.dispatch import WAVE_SIZES
 from wavec.run.pipeline import model
 from wavec.run.pipeline.model import FORMATS, Data, Descriptor, Pipeline, Rule, StageInput
 from wavec.run.pipeline.nodes import Node, parse_yaml
 from wavec.run.resources import Buffer, Sampler
+from wavec.run.values import bits_of
 from wavec.support.source import Source
 
 _MAX_PUSH_BYTES: Final = 1 << 16
@@ -36,6 +39,8 @@ def read_pipeline(source: Source, start: int = 0, end: int | None = None) -> Pip
         bits = _pack(node["Type"].choice(FORMATS), [node["Value"]])
         pipeline.spec_constants[node["ConstantID"].integer()] = int.from_bytes(bits, "little")
     counts = root["DispatchParameters"]["DispatchGroupCount"] or shaders[0]["DispatchSize"]
+    if len(counts.items()) > 3:
+        raise counts.error("takes up to three counts")
     x, y, z = [*(count.integer() for count in counts.items()), 1, 1, 1][:3]
     pipeline.groups = (x, y, z)
 
@@ -52,6 +57,7 @@ def read_pipeline(source: Source, start: int = 0, end: int | None = None) -> Pip
     pipeline.rules = [_rule(pipeline, node) for node in root["Results"].items()]
     if root["Wavec"] or stage != COMPUTE:
         _extension(pipeline, root["Wavec"])
+    root.refuse_misspellings()
     return pipeline
 
 
@@ -60,23 +66,27 @@ def _pack(format: str, nodes: list[Node]) -> bytes:
     if dtype.kind == "f":
         with np.errstate(over="ignore"):
             return np.array([node.real() for node in nodes], dtype).tobytes()
-    mask = FORMATS[format].type.mask
-    words = [
-        int(node.flag())
-        if format == "Bool" and node.text().isalpha()
-        else node.integer(None, ~(mask >> 1), mask) & mask
-        for node in nodes
-    ]
-    return np.array(words, f"<u{dtype.itemsize}").tobytes()
+    return np.array([_bits(format, node) for node in nodes], f"<u{dtype.itemsize}").tobytes()
+
+
+def _bits(format: str, node: Node) -> int:
+    """A half is written as its bits, unless it has a point."""
+    type = FORMATS[format].type
+    if format == "Bool" and node.text().isalpha():
+        return int(node.flag())
+    if type is F16 and "." in node.text():
+        return bits_of(type, rounded(type, node.real()))
+    return node.integer(None, -type.sign_bit, type.mask) & type.mask
 
 
 def _data(node: Node) -> Data:
     format = node["Format"].choice(FORMATS)
     count = node["ArraySize"].integer(1, 1, _MAX_ARRAY_SIZE)
-    if size := node["FillSize"].integer(0, 0, model.MAX_DATA_BYTES // count):
+    fill_size = node["FillSize"] or node["ZeroInitSize"]  # as older tests have it
+    if size := fill_size.integer(0, 0, model.MAX_DATA_BYTES // count):
         element = _pack(format, [node["FillValue"]]) if node["FillValue"] else b"\0"
         contents = [(element * math.ceil(size / len(element)))[:size]] * count
-    elif not node["Data"] and not node["FillSize"]:
+    elif not node["Data"] and not fill_size:
         raise node["Data"].error("or 'FillSize' is needed")
     else:
         rows = node["Data"].items()

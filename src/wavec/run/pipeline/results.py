@@ -38,9 +38,8 @@ def _check(rule: Rule, data: dict[str, Data]) -> str:
             found, due = (
                 _show(format, elements(format, d)[wrong[0]], digits) for d in (got, wanted)
             )
-            return (
-                f"{name}[{wrong[0]}] is {found}, expected {due} ({rule.kind}, {len(wrong)} wrong)"
-            )
+            tally = f"{rule.kind}, {len(wrong)} wrong"
+            return f"{name}[{wrong[0]}] is {found}, expected {due} ({tally})"
     return ""
 
 

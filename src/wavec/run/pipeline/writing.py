@@ -13,7 +13,7 @@ from wavec.ir.layout import ArrayType, ImageType, RawType, ScalarType, scalar_ty
 from wavec.ir.module import COMPUTE, HEAP, PUSH, UNIFORM, Module, Variable
 from wavec.ir.types import BOOL, Number
 from wavec.run.dispatch import Dispatch
-from wavec.run.interface import names_of
+from wavec.run.interface import outer_name
 from wavec.run.pipeline import model
 from wavec.run.pipeline.model import FORMATS, elements
 from wavec.run.resources import Buffer, Image, Resource, Sampler
@@ -214,9 +214,8 @@ def _extension(module: Module, dispatch: Dispatch) -> _Mapping:
 
 
 def _input(variable: Variable, rows: list[list[Number]]) -> _Mapping:
-    names, varying = names_of(variable), variable.varying
-    # A builtin or a semantic also names it in another compiler's output.
-    entry: _Mapping = {"Name": varying.builtin if varying and varying.builtin else names[:2][-1]}
+    varying = variable.varying
+    entry: _Mapping = {"Name": (varying and varying.builtin) or outer_name(variable)}
     if varying is not None and not varying.builtin and varying.location >= 0:
         entry["Location"] = varying.location
     format = _format_of(scalar_types(variable.content)[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final
 
 from wavec.support.diagnostics import error_at
@@ -12,6 +12,41 @@ from wavec.support.source import Location, Source
 _PIECES: Final = re.compile(r"\{\{(.*?)\}\}(?!\})|\[\[(\w+):(.*?)\]\](?!\])|\[\[(.*?)\]\]")
 _CLASSES: Final = {"[:digit:]": "0-9", "[:alpha:]": "a-zA-Z", "[:alnum:]": "0-9a-zA-Z",
                    "[:xdigit:]": "0-9a-fA-F", "[:space:]": r"\s"}  # fmt: skip
+
+
+# FileCheck's options that take a value, and those that change no verdict.
+_VALUED: Final = ("check-prefix", "check-prefixes", "implicit-check-not", "D", "dump-input")
+_IDLE: Final = ("v", "vv", "allow-unused-prefixes", "allow-empty", "color")
+
+
+@dataclass
+class CheckOptions:
+    prefixes: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    forbidden: list[str] = field(default_factory=list)  # wherever no line matches
+    full_lines: bool = False
+
+
+def check_options(command: list[str]) -> CheckOptions | None:
+    """Of `FileCheck %s ...`; None for any other command, or an option that is not known."""
+    if command[:1] != ["FileCheck"] or "%s" not in command:
+        return None
+    options, words = CheckOptions(), iter(word for word in command[1:] if word != "%s")
+    for word in words:
+        name, equals, value = re.sub(r"^-D(?=.)", "-D=", word).lstrip("-").partition("=")
+        value = next(words, "") if name in _VALUED and not equals else value
+        if name.startswith("check-prefix"):
+            options.prefixes += value.split(",")
+        elif name == "implicit-check-not":
+            options.forbidden.append(value)
+        elif name == "D":
+            variable, _, text = value.partition("=")
+            options.variables[variable] = text
+        elif name == "match-full-lines":
+            options.full_lines = True
+        elif name not in (*_VALUED, *_IDLE):
+            return None
+    return options
 
 
 @dataclass
@@ -25,8 +60,9 @@ def _squeezed(text: str) -> str:
     return re.sub(r"[ \t]+", " ", text)
 
 
-def match_checks(source: Source, prefixes: list[str], output: str) -> None:
+def match_checks(source: Source, options: CheckOptions, output: str) -> None:
     """Raises CompileError at the first line that does not hold."""
+    prefixes = options.prefixes or ["CHECK"]
     names = "|".join(map(re.escape, prefixes))
     directive = (
         rf"(?<![\w-])(?:{names})(?:-(NEXT|SAME|NOT|DAG|LABEL|EMPTY)|-COUNT-(\d{{1,5}}))?:(.*)"
@@ -37,7 +73,8 @@ def match_checks(source: Source, prefixes: list[str], output: str) -> None:
         checks += [check] * int(found[2] or 1)
     if not checks:
         raise error_at(Location(source, 0), f"no line starts with {' or '.join(prefixes)}:")
-    matcher = _Matcher(_squeezed(output))
+    implicit = [_Check("NOT", _squeezed(text), Location(source, 0)) for text in options.forbidden]
+    matcher = _Matcher(_squeezed(output), options, implicit)
     # Labels are found first, and confine the lines between them.
     start, block = 0, []
     for check in checks:
@@ -50,9 +87,11 @@ def match_checks(source: Source, prefixes: list[str], output: str) -> None:
 
 
 class _Matcher:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, options: CheckOptions, implicit: list[_Check]) -> None:
         self.text = text
-        self._variables: dict[str, str] = {}
+        self._variables = dict(options.variables)
+        self._full_lines = options.full_lines
+        self._implicit = implicit
 
     def match_block(self, checks: list[_Check], position: int, end: int) -> None:
         forbidden: list[_Check] = []
@@ -98,7 +137,7 @@ class _Matcher:
             start = max(overlaps)
 
     def _forbid(self, checks: list[_Check], start: int, end: int) -> None:
-        for check in checks:
+        for check in (*checks, *self._implicit):
             if match := self._compile(check).search(self.text, start, end):
                 raise error_at(check.location, f"the output has '{match[0]}'")
 
@@ -122,8 +161,11 @@ class _Matcher:
                 expression += re.escape(self._variables[piece[4]])
             else:
                 raise error_at(check.location, f"'{piece[0]}' is not a variable that has been set")
+        expression += re.escape(check.pattern[position:])
+        if self._full_lines and check.kind != "NOT":
+            expression = f"^ *{expression} *$"
         try:
-            return re.compile(expression + re.escape(check.pattern[position:]), re.MULTILINE)
+            return re.compile(expression, re.MULTILINE)
         except re.error as error:
             raise error_at(check.location, f"not a regular expression: {error.msg}") from None
 

@@ -4,40 +4,26 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Final
 
+from wavec.run.dispatch import WAVE_SIZES
+from wavec.run.suite.conditions import Platform, holds
+from wavec.run.suite.matching import CheckOptions, check_options
 from wavec.support.diagnostics import error_at
-from wavec.support.limits import MAX_NESTING
 from wavec.support.source import Location, Source
 
-_PART: Final = re.compile(r"^(?://|.)--- +(\S+) *(?:\n|\Z)", re.MULTILINE)
-_BRANCH: Final = re.compile(r"%if (.*?) %\{(.*?)%\}(?: *%else *%\{(.*?)%\})?")
+_PART: Final = re.compile(r"^(?://|.)--- +(\S+)[ \t]*(?:\n|\Z)", re.MULTILINE)
+# An `%if` whose arms hold no other.
+_ARM: Final = r"%\{((?:(?!%if\b|%\}).)*)%\}"
+_BRANCH: Final = re.compile(rf"%if\s([^%]*){_ARM}(?:\s*%else\s*{_ARM}|(?!\s*%else))")
+_DEFINITION: Final = re.compile(r"(%\{[\w:-]+\})\s*=\s*(.*)")
 _PART_PREFIX: Final = "%t/"
+_MOST_CHARACTERS: Final = 1 << 14  # of a command
 
-# Features that tests name, and that wavec implements for either API.
-# The language of each, and its flag for the output.
+# The language of each compiler, and its flag for the output.
 _COMPILERS: Final = {"%dxc_target": ("hlsl", "-Fo"), "%glslc_target": ("glsl", "-o")}
-_CAPABILITIES: Final = re.compile(
-    r"Int16|Half|Double|Int64\w*|DerivativesInCompute|SM_6_[0-8]|Vulkan\w*Atomics?\w*"
-    r"|shader\w+(Indexing|Atomic\w*)"
-    r"|VK_(KHR|EXT)_(shader_\w+|compute_shader_derivatives|descriptor_indexing|scalar_block_layout)"
-)
-
-
-@dataclass(frozen=True)
-class Platform:
-    """What a test's conditions can ask about."""
-
-    for_vulkan: bool
-    wave_size: int
-    compiler: str = ""  # "DXC" or "Clang", for a test that insists on one
-
-    def has(self, feature: str) -> bool:
-        api = "Vulkan" if self.for_vulkan else "DirectX"
-        own = (api, f"WaveSize_{self.wave_size}", self.compiler, f"{self.compiler}-{api}", "*")
-        return feature in own or _CAPABILITIES.fullmatch(feature) is not None
 
 
 @dataclass
@@ -48,7 +34,23 @@ class Run:
     language: str
     flags: list[str]
     pipeline: str  # the name of a part
-    prefixes: list[str]  # FileCheck's, if the output goes there
+    checks: CheckOptions | None  # if the output goes to FileCheck
+
+
+@dataclass
+class Plan:
+    """What a test's RUN lines ask for on one platform."""
+
+    platform: Platform
+    runs: list[Run]
+    other_tools: list[str]
+
+
+@dataclass
+class _Directive:
+    keyword: str
+    text: str
+    location: Location
 
 
 class Unsupported(Exception):
@@ -69,19 +71,40 @@ class Script:
     def first_line(self, name: str) -> int:
         return self.source.physical_line(self.parts[name][0])
 
-    def objection(self, platform: Platform) -> str:
+    def plan(self, apis: list[bool], wave_size: int) -> Plan:
+        """On the first platform that the test allows, and on which it runs a shader.
+
+        `apis` are the values of `Platform.for_vulkan` to choose from. Raises Unsupported.
+        """
+        if not self._directives("RUN"):
+            raise error_at(Location(self.source, 0), "this is no test: it has no RUN line")
+        platforms = [
+            Platform(for_vulkan, size, compiler)
+            for compiler in ("", "DXC", "Clang")
+            for size in (wave_size, *WAVE_SIZES)
+            for for_vulkan in apis
+        ]
+        if "DirectXBinding" not in self.source.text and "VulkanBinding" in self.source.text:
+            platforms.sort(key=lambda platform: not platform.for_vulkan)
+        allowed = [platform for platform in platforms if not self._objection(platform)]
+        if not allowed:
+            raise Unsupported(self._objection(platforms[0]))
+        for platform in allowed:
+            with suppress(Unsupported):
+                return self._plan_on(platform)
+        return self._plan_on(allowed[0])  # for its reason
+
+    def _objection(self, platform: Platform) -> str:
         """The directive that keeps the test from running on a platform, or ""."""
-        for keyword, wanted in (("REQUIRES", True), ("UNSUPPORTED", False)):
-            for line, location in self._directives(keyword):
-                for condition in filter(str.strip, line.split(",")):
-                    if _holds(condition, platform.has, location) != wanted:
-                        return f"{keyword}: {condition.strip()}"
+        for each in self._directives("REQUIRES|UNSUPPORTED"):
+            for condition in filter(str.strip, each.text.split(",")):
+                if holds(condition, platform.has, each.location) != (each.keyword == "REQUIRES"):
+                    return f"{each.keyword}: {condition.strip()}"
         return ""
 
-    def runs(self, platform: Platform) -> tuple[list[Run], list[str]]:
-        """The dispatches that the RUN lines ask for, and the other tools that they name."""
+    def _plan_on(self, platform: Platform) -> Plan:
         shaders: dict[str, tuple[str, str, list[str]]] = {}
-        runs, other_tools = [], []
+        plan = Plan(platform, [], [])
         for words, location in self._commands(platform):
             if words[0] in _COMPILERS:
                 language, output_flag = _COMPILERS[words[0]]
@@ -94,36 +117,43 @@ class Script:
                 used = [shaders[word] for word in words[:pipe] if word in shaders]
                 if len(used) != 1:
                     raise Unsupported("it does not run exactly one shader")
-                pipeline = self._take_part(words[:pipe], location)
-                runs.append(Run(*used[0], pipeline, _prefixes(words[pipe + 1 :])))
+                consumer = words[pipe + 1 :]
+                if (checks := check_options(consumer)) is None and consumer:
+                    raise Unsupported(f"it pipes to `{' '.join(consumer)}`")
+                plan.runs.append(Run(*used[0], self._take_part(words[:pipe], location), checks))
             elif words[0] != "split-file":
-                other_tools.append(words[0])
-        return runs, other_tools
+                plan.other_tools.append(words[0])
+        if not plan.runs:
+            raise Unsupported("no RUN line runs a shader")
+        return plan
 
-    def _directives(self, keyword: str) -> list[tuple[str, Location]]:
-        """The text after each `KEYWORD:`. A line that ends in a backslash goes on in the next."""
-        found: list[tuple[str, Location]] = []
-        for match in re.finditer(rf"\b{keyword}:(.*)", self.source.text):
-            line, location = match[1].strip(), Location(self.source, match.start())
-            if found and found[-1][0].endswith("\\"):
-                earlier, location = found.pop()
-                line = f"{earlier[:-1]} {line}"
-            found.append((line, location))
+    def _directives(self, keywords: str) -> list[_Directive]:
+        """A line that ends in a backslash goes on in the next."""
+        found: list[_Directive] = []
+        for match in re.finditer(rf"\b({keywords}):(.*)", self.source.text):
+            text = match[2].strip()
+            if found and found[-1].text.endswith("\\"):
+                found[-1].text = f"{found[-1].text[:-1]} {text}"
+            else:
+                found.append(_Directive(match[1], text, Location(self.source, match.start())))
         return found
 
     def _commands(self, platform: Platform) -> list[tuple[list[str], Location]]:
         commands = []
-        for line, location in self._directives("RUN"):
-            while branch := _BRANCH.search(line):
-                arm = branch[2] if _holds(branch[1], platform.has, location) else branch[3] or ""
-                line = line[: branch.start()] + arm + line[branch.end() :]
+        defined: dict[str, str] = {}
+        for each in self._directives("RUN|DEFINE|REDEFINE"):
+            if each.keyword != "RUN":
+                if definition := _DEFINITION.fullmatch(each.text):
+                    defined[definition[1]] = definition[2]
+                continue
             try:
-                words = [word for word in shlex.split(line) if word != "2>&1"]
+                words = shlex.split(_expanded(each, defined, platform))
             except ValueError as error:
-                raise error_at(location, f"cannot read this RUN line: {error}") from None
+                raise error_at(each.location, f"cannot read this RUN line: {error}") from None
+            words = [word for word in words if word != "2>&1"]
             while words:
                 end = words.index("&&") if "&&" in words else len(words)
-                commands += [(words[:end], location)] if end else []
+                commands += [(words[:end], each.location)] if end else []
                 words = words[end + 1 :]
         return commands
 
@@ -136,55 +166,15 @@ class Script:
         raise error_at(location, "this RUN line names no part of the test")
 
 
-def _prefixes(consumer: list[str]) -> list[str]:
-    if not consumer:
-        return []
-    words = [piece for word in consumer for piece in word.split("=", 1)]
-    prefixes = []
-    for position in range(len(words) - 2, 0, -1):
-        if words[position].lstrip("-") in ("check-prefix", "check-prefixes"):
-            prefixes += words[position + 1].split(",")
-            del words[position : position + 2]
-    if words != ["FileCheck", "%s"]:
-        raise Unsupported(f"it pipes to `{' '.join(consumer)}`")
-    return prefixes or ["CHECK"]
-
-
-def _holds(condition: str, has: Callable[[str], bool], location: Location) -> bool:
-    """Evaluate a condition such as `Int64 && (!Vulkan || Half)`."""
-    tokens = re.findall(r"&&|\|\||[!()]|[^\s!()&|]+", condition)[::-1]
-    malformed = error_at(location, f"cannot read the condition '{condition.strip()}'")
-
-    def accept(token: str) -> bool:
-        return tokens[-1:] == [token] and bool(tokens.pop())
-
-    def atom() -> bool:
-        if accept("!"):
-            return not atom()
-        if accept("("):
-            value = either()
-            if not accept(")"):
-                raise malformed
-            return value
-        if not tokens or tokens[-1] in ("&&", "||", ")"):
-            raise malformed
-        return has(tokens.pop())
-
-    def both() -> bool:
-        value = atom()
-        while accept("&&"):
-            value &= atom()
-        return value
-
-    def either() -> bool:
-        value = both()
-        while accept("||"):
-            value |= both()
-        return value
-
-    if len(tokens) > MAX_NESTING:
-        raise malformed
-    value = either()
-    if tokens:
-        raise malformed
-    return value
+def _expanded(run: _Directive, defined: dict[str, str], platform: Platform) -> str:
+    """A definition may use earlier ones, so the latest goes first."""
+    line = run.text
+    for name, value in reversed(defined.items()):
+        if len(line) <= _MOST_CHARACTERS:
+            line = line.replace(name, value[: _MOST_CHARACTERS + 1])
+    if len(line) > _MOST_CHARACTERS:
+        raise error_at(run.location, f"this RUN line is over {_MOST_CHARACTERS} characters long")
+    while branch := _BRANCH.search(line):
+        arm = branch[2] if holds(branch[1], platform.has, run.location) else branch[3] or ""
+        line = line[: branch.start()] + arm + line[branch.end() :]
+    return line
