@@ -5,7 +5,7 @@ import random
 import struct
 
 import pytest
-from amdgpu_tools import GFX900, GFX1030, every_target
+from amdgpu_tools import GFX900, GFX1030, TARGETS, every_target
 from backend_tools import agree, compiled, emulated, wir
 
 from wavec.ir import ops
@@ -19,22 +19,9 @@ CLASSES = {"int": INTEGERS, "bits": INTEGERS, "float": FLOATS}
 TOLERANCES = {F16: 4e-3, F32: 2e-5, F64: 1e-14}
 # These are computed in single precision at any width.
 SINGLE = [
-    "exp",
-    "exp2",
-    "log",
-    "log2",
-    "pow",
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "atan2",
-    "sinh",
-    "cosh",
-    "tanh",
-]
+    "exp", "exp2", "log", "log2", "pow", "sin", "cos", "tan", "asin", "acos", "atan", "atan2",
+    "sinh", "cosh", "tanh",
+]  # fmt: skip
 MEMORY = """
 storage @In: raw binding=(0, 0) register=(0, 0)
 storage @Out: raw writable binding=(0, 1) register=(0, 1)
@@ -121,20 +108,20 @@ def test_an_operation_on_vectors_scalars_and_constants(info):
                     assert is_right(info, stored, found, expected), (type, form, numbers, expected)
 
 
-def wave_kernel(body):
-    """`body` runs in two thirds of 70 threads, and each value that it names `%rN` is stored."""
+def wave_kernel(body, threads=70, skipped=1, declarations=""):
+    """`body` runs unless a thread's index modulo 3 is `skipped`. Each `%rN` is stored."""
     named = [line.split(":")[0] for line in body if line.startswith("%r")]
     stores = [
         f"%o{i}: i32 = add %row, {8 * i}\nstore @Out[%o{i}], {r}" for i, r in enumerate(named)
     ]
     lines = "\n".join([*body, *stores])
     return wir(
-        f"""module compute @main group_size=(70, 1, 1){MEMORY}
+        f"""module compute @main group_size=({threads}, 1, 1){MEMORY}{declarations}
         function @main() {{
           %t: i32 = load @id
           %row: i32 = mul %t, 256
           %third: i32 = urem %t, 3
-          %in: bool = ne %third, 1
+          %in: bool = ne %third, {skipped}
           if %in {{
             %x: i32 = load @In[%row]
             {lines}
@@ -155,12 +142,64 @@ def wave_data():
 @pytest.mark.parametrize("type", [I16, I32, I64, F16, F32, F64], ids=repr)
 def test_reductions_and_scans(target, type):
     combiners = "fadd fmin fmax" if type.is_float else "add mul and or xor umin umax smin smax"
-    conversion = "s2f" if type.is_float else {I16: "trunc", I64: "sext"}.get(type)
-    body = [f"%v: {type} = {conversion} %x" if conversion else "%v: i32 = xor %x, 8"]
+    body = [converted(type.name)]
     for combiner in combiners.split()[:: 3 if type is I64 else 1]:
         for family in ("reduce", "prefix", "inclusive"):
             body += [f"%r{len(body)}: {type} = wave_{family}.{combiner} %v"]
     agree(wave_kernel(body), target, **wave_data())
+
+
+def converted(type):
+    """A line that makes `%v` of that type from `%x`."""
+    if type == "bool":
+        return "%v: bool = eq %x, 1"
+    conversion = "s2f %x" if type[0] == "f" else {"i32": "xor %x, 8", "i64": "sext %x"}.get(type)
+    return f"%v: {type} = {conversion or 'trunc %x'}"
+
+
+@pytest.mark.parametrize("type", ["bool", "i8", "i16", "i32", "i64", "f16", "f32", "f64"])
+def test_every_other_operation_across_lanes_at_every_type(type):
+    combiner = "fmax" if type[0] == "f" else "and"
+    results = [f"{name} %v" for name in ("quad_swap_x", "quad_swap_y", "quad_swap_diagonal")]
+    results += ["quad_read_lane %v, 2", "quad_read_lane %v, %corner", "wave_read_first %v"]
+    results += ["wave_read_lane %v, 3", "wave_read_lane %v, %corner", "select %odd, %v, %other"]
+    results += [f"wave_{family}.{combiner} %v" for family in ("reduce", "prefix", "inclusive")]
+    results += [f"wave_cluster.{combiner} %v, 8"]
+    results += [f"wave_multi_prefix.{combiner} %v, %m0, %m1, %m2, %m3"]
+    if type[0] == "f":
+        results += [f"dd{axis}_{kind} %v" for axis in "xy" for kind in ("coarse", "fine")]
+        results += ["dot %v, %other, %other, %v", "wave_prefix.fmul %v"]
+    elif type == "bool":
+        results += ["quad_any %v", "quad_all %v", "is_helper"]
+    body = [converted(type), "%corner: i32 = and %third, 3", "%odd: bool = eq %third, 1"]
+    body += [f"%other: {type} = quad_swap_x %v", "%equal: bool = wave_all_equal %v"]
+    body += ["%result: i32 = zext %equal"]
+    body += ["%m0: i32, %m1: i32, %m2: i32, %m3: i32 = wave_match %v"]
+    for n, result in enumerate(results):
+        if type == "bool":
+            body += [f"%w{n}: bool = {result}", f"%r{n}: i32 = zext %w{n}"]
+        else:
+            body += [f"%r{n}: {type} = {result}"]
+    for target in (GFX900, TARGETS[-1]):
+        agree(wave_kernel(body, threads=8, skipped=3), target, **wave_data())
+
+
+@pytest.mark.parametrize("space", ["storage", "group", "private"])
+@pytest.mark.parametrize("type", INTEGERS + FLOATS, ids=repr)
+def test_every_atomic_at_every_type(type, space):
+    """Each thread has a cell, so neighbours contend for a word but no result depends on order."""
+    size = type.bits // 8
+    cells = f"array<{type.name.replace('i', 'u')}, 6 stride={size}>"
+    bound = "writable binding=(0, 3) register=(0, 3)" * (space == "storage")
+    combiners = [c for c in ops.ATOMIC.variants if c.name.startswith("f") == type.is_float]
+    atomics = [f"atomic.{combiner} @Cells[%t], %v" for combiner in combiners]
+    atomics += ["atomic_exchange @Cells[%t], %v", "atomic_compare_exchange @Cells[%t], %v, %r0"]
+    atomics += ["atomic_compare_exchange @Cells[%t], %v, %r1", "load @Cells[%t]"]
+    body = [converted(type.name), f"store @Cells[%t], {'3.0' if type.is_float else '6'}:{type}"]
+    body += [f"%r{n}: {type} = {atomic}" for n, atomic in enumerate(atomics)]
+    module = wave_kernel(body, 6, 3, f"{space} @Cells: {cells} {bound}")
+    contents = wave_data() | ({"Cells": bytes(48)} if bound else {})
+    agree(module, GFX900 if size in (1, 4) else GFX1030, **contents)
 
 
 @every_target

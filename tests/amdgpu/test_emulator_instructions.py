@@ -77,6 +77,11 @@ def test_scalar(body, value, scc):
         ("v_mov_b32 v2, 4.0; v_fmamk_f32 v1, 0.5, 8.0, v2", 0x41000000),
         ("v_mov_b32 v2, 2.0; v_fma_mixhi_f16 v1, v2, v2, v2", 0x4600BEEF),
         ("v_add_f16 v1, 1.0, 1.0", 0xDEAD4000),
+        ("v_mov_b32 v1, 9; v_mov_b32 v2, 0x0100ff02; v_dot4c_i32_i8 v1, 0x05070304, v2", 19),
+        ("v_mov_b32 v2, 0xff02; v_dot4_u32_u8 v1, v2, 0x0304, 1", 774),
+        ("v_dot2_i32_i16 v1, 0x7fff7fff, 0x7fff7fff, 0x7fff7fff clamp", 0x7FFFFFFF),
+        ("v_dot8_i32_i4 v1, 0xf0000021, 0xf0000021, 0", 6),
+        ("v_mov_b32 v1, 1.0; v_mov_b32 v2, 0xbc004000; v_dot2c_f32_f16 v1, v2, v2", 0x40C00000),
     ],
 )
 def test_vector(body, value):

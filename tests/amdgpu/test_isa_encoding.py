@@ -35,7 +35,8 @@ def variants(opcode, target):
         yield "", {}
     elif opcode.format == "VOP3P":
         yield "", {}
-        yield "", {"op_sel": 1, "op_sel_hi": 2, "clamp": 1}
+        has_halves = not name.startswith(("v_dot4", "v_dot8"))
+        yield "", {"op_sel": 1, "op_sel_hi": 2, "clamp": 1} if has_halves else {"clamp": 1}
     elif opcode.format == "DS":
         yield "", {"offset0": 3, "offset1": 200} if has_two_addresses(opcode) else {"offset": 260}
     elif opcode.format == "FLAT":

@@ -146,6 +146,26 @@ def test_a_buffer_resource_checks_its_bounds(llc, type, stem):
     assert call_shader(llc(text, "-mcpu=gfx900").out, setup, [0], [3, 4, 5, 6]) == [6, 12, 20, 6]
 
 
+@pytest.mark.parametrize("place", ["inreg", ""], ids=["uniform", "per lane"])
+def test_an_offset_from_a_pointer_may_be_negative(llc, place):
+    text = f"""define amdgpu_cs void @s(ptr addrspace(1) inreg %in, i32 inreg %n, i32 %t,
+                                        ptr addrspace(1) {place} %out) {{
+      %p = getelementptr i32, ptr addrspace(1) %in, i32 %n
+      %q = getelementptr i32, ptr addrspace(1) %in, i32 -1
+      %a = load i32, ptr addrspace(1) %p
+      %b = load i32, ptr addrspace(1) %q
+      %sum = add i32 %a, %b
+      %v = add i32 %sum, %t
+      %back = sub i32 -1, %t
+      %r = getelementptr i32, ptr addrspace(1) %out, i32 %back
+      store i32 %v, ptr addrspace(1) %r
+      ret void
+    }}"""
+    setup = """s_add_u32 s0, s4, 12; s_mov_b32 s1, s5; s_mov_b32 s2, -3
+        s_add_u32 s3, s6, 16; s_mov_b32 s4, s7; v_mov_b32 v1, s3; v_mov_b32 v2, s4"""
+    assert call_shader(llc(text).out, setup, [100, 0, 20], [0] * 4) == [123, 122, 121, 120]
+
+
 def test_an_access_through_an_undefined_pointer_compiles(llc):
     code = llc(SCALARS.replace("ptr addrspace(1) %p", "ptr addrspace(1) poison")).out
     assert "s_endpgm" in assemble(code, GFX1030)
@@ -167,7 +187,7 @@ def test_stop_after_shows_the_pseudos_and_then_their_arithmetic(llc):
         (SCALARS, "-stop-after=nothing", 2, "nothing"),
         (SCALARS.replace("amdgpu_kernel", "amdgpu_ps"), "-O2", 1, "convention 'amdgpu_ps'"),
         (SCALARS.replace("amdgpu_kernel", "amdgpu_cs"), "-O2", 1, "pass it as an argument"),
-        (SCALARS.replace("addrspace(1)", "addrspace(3)"), "-O2", 1, "'%out' must be a plain"),
+        (SCALARS.replace("addrspace(1)", "addrspace(3)"), "-O2", 1, "the argument '%out'"),
     ],
 )
 def test_llc_refuses_by_name(llc, text, flag, status, message):

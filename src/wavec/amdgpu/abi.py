@@ -23,6 +23,7 @@ SCRATCH_OFFSET: Final = "system_sgpr_private_segment_wavefront_offset"
 GROUP_IDS: Final = tuple(f"system_sgpr_workgroup_id_{axis}" for axis in "xyz")
 LOCAL_IDS: Final = tuple(f"workitem_id_{axis}" for axis in "xyz")
 _SCALAR_INPUTS: Final = (SCRATCH_RESOURCE, ARGUMENT_POINTER, *GROUP_IDS, SCRATCH_OFFSET)
+_FLUSHES_DENORMALS: Final = 0
 _KEEPS_DENORMALS: Final = 3
 
 
@@ -124,11 +125,11 @@ def place_inputs(function: MachineFunction) -> None:
             temp.fixed = V0 + axis
 
 
-def descriptor(function: MachineFunction, signature: Signature) -> dict[str, int]:
+def descriptor(function: MachineFunction, signature: Signature, flushes: bool) -> dict[str, int]:
     inputs = function.inputs
     axes = [axis for axis, name in enumerate(LOCAL_IDS) if name in inputs]
     directives = {
-        "group_segment_fixed_size": function.lds_size,
+        "group_segment_fixed_size": function.memory.lds_size,
         "private_segment_fixed_size": function.private_size,
         "kernarg_size": round_up(signature.size, 4),
         **{name: int(name in inputs) for name in _SCALAR_INPUTS},
@@ -136,7 +137,8 @@ def descriptor(function: MachineFunction, signature: Signature) -> dict[str, int
         "next_free_vgpr": function.register_counts[VECTOR],
         "next_free_sgpr": function.register_counts[SCALAR],
         "reserve_flat_scratch": 0,
-        "float_denorm_mode_32": _KEEPS_DENORMALS,
+        "float_denorm_mode_32": _FLUSHES_DENORMALS if flushes else _KEEPS_DENORMALS,
+        "ieee_mode": 0,  # so that a signalling NaN too loses to a number in `min` and `max`
     }
     if not function.target.is_gfx9:
         directives["wavefront_size32"] = int(function.target.wave_size == 32)
@@ -151,22 +153,25 @@ def metadata(
     most_threads: int,
     required_size: list[int],
 ) -> dict[str, Any]:
+    reserved = 4 if function.target.is_gfx9 else 2  # vcc, and on gfx9 xnack_mask
     kernel: dict[str, Any] = {
         ".name": function.name,
         ".symbol": f"{function.name}.kd",
         ".args": arguments_metadata(signature),
-        ".group_segment_fixed_size": function.lds_size,
+        ".group_segment_fixed_size": function.memory.lds_size,
         ".private_segment_fixed_size": function.private_size,
         ".kernarg_segment_size": round_up(signature.size, 4),
         ".kernarg_segment_align": 8,
         ".max_flat_workgroup_size": most_threads,
         ".wavefront_size": function.target.wave_size,
-        ".sgpr_count": function.register_counts[SCALAR] + 2,  # and vcc
+        ".sgpr_count": function.register_counts[SCALAR] + reserved,
         ".vgpr_count": function.register_counts[VECTOR],
         ".sgpr_spill_count": function.spills[SCALAR],
         ".vgpr_spill_count": function.spills[VECTOR],
         ".wavec_version": METADATA_VERSION,
     }
+    if not function.target.is_gfx9:
+        kernel[".workgroup_processor_mode"] = 0
     if required_size:
         kernel[".reqd_workgroup_size"] = required_size
     if module.root_signature:

@@ -6,8 +6,20 @@ from typing import Final
 
 from wavec.amdgpu.abi import place_inputs
 from wavec.amdgpu.isa.model import V0, VCC
+from wavec.amdgpu.isa.targets import Target
 from wavec.amdgpu.liveness import Liveness, members, words_of
-from wavec.amdgpu.machine import COPY, SCALAR, VECTOR, WHOLE_WAVE, MachineFunction, Ref, Temp
+from wavec.amdgpu.machine import (
+    COPY,
+    SCALAR,
+    VECTOR,
+    WHOLE_WAVE,
+    Instr,
+    MachineFunction,
+    Ref,
+    Temp,
+    is_vector,
+    refs,
+)
 from wavec.amdgpu.spilling import spill
 from wavec.support.diagnostics import error_at
 
@@ -73,11 +85,21 @@ class _Group:
         return not other.clashes(self.words, self.conflicts, offset)
 
 
+def _read_after_writing(instr: Instr, target: Target) -> int:
+    """The words of its sources that the instruction may need once it has begun on its result."""
+    if instr.name.startswith(("s_load", "s_buffer_load")):
+        return words_of(instr.uses) if target.may_replay else 0
+    if target.wave_size == 64 and not target.is_gfx9 and instr.name.startswith("v_"):
+        # It runs twice, for 32 lanes each time. Each pass has its own half of a mask.
+        return words_of([r for r in refs(instr.uses) if not (is_vector(r) or r.temp.is_mask)])
+    return 0
+
+
 def _coalesced(liveness: Liveness) -> list[_Group]:
     conflicts = [0] * len(liveness.owners)  # what is live where each word is written
     copies: list[tuple[Ref, Ref]] = []
     for instr, defs, live in liveness.backwards():
-        live |= defs
+        live |= defs | _read_after_writing(instr, liveness.function.target)
         if instr.name == COPY:
             result, source = instr.defs[0], instr.uses[0]
             if isinstance(result, Ref) and isinstance(source, Ref):

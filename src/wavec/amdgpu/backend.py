@@ -11,9 +11,19 @@ from wavec.amdgpu import abi, cleanup, motion, waits
 from wavec.amdgpu.abi import Signature
 from wavec.amdgpu.allocation import allocate_registers
 from wavec.amdgpu.isa.layout import lay_out
-from wavec.amdgpu.isa.model import Align, Constant, Instruction, Label, Program, Symbol
+from wavec.amdgpu.isa.model import (
+    CODE_END,
+    KERNEL_ALIGNMENT,
+    Align,
+    Constant,
+    Instruction,
+    Label,
+    Program,
+    Symbol,
+)
 from wavec.amdgpu.isa.rules import settle
 from wavec.amdgpu.isa.targets import PROCESSORS, Target
+from wavec.amdgpu.local_memory import place_variables
 from wavec.amdgpu.machine import SCALAR, VECTOR, Instr, MachineFunction, format_function
 from wavec.amdgpu.masks import lower_masks
 from wavec.amdgpu.prepare import prepare
@@ -32,10 +42,11 @@ _MOVERS: Final = ("machine-cse", "machine-licm", "machine-sink")
 _VERIFIABLE: Final = ("isel", *_MOVERS, "machine-dce", "lower-masks")
 PHASES: Final = (*_VERIFIABLE, "regalloc", "branch-folding", "insert-waits", "hazards")
 
-_KERNEL_ALIGNMENT: Final = 256
+_MOST_THREADS: Final = 1024  # in a group
 _VECTOR_REGISTERS: Final = 256  # for each of the 256 threads that a compute unit runs at once
 _ALWAYS_IN_REACH: Final = 10_000  # instructions, of a branch
-_PREFETCHED_WORDS: Final = 48  # gfx10 fetches this far past the last instruction
+_CACHE_LINE: Final = 64
+_PREFETCHED_WORDS: Final = 48  # gfx10 fetches this far past the line of the last instruction
 
 
 @dataclass
@@ -43,6 +54,7 @@ class Options:
     processor: str = ""
     wave_size: int = 0  # 0 leaves it to the shader, and then to the processor
     optimizes: bool = True
+    flushes_denormals: bool = False  # in 32-bit arithmetic
     verifies: bool = False
     stop_after: str = ""  # one of PHASES
     register_limit: int = 0  # of each bank, if it is to be lower than the hardware's
@@ -86,6 +98,7 @@ def compile_kernels(kernels: list[Kernel], options: Options) -> Program | str:
         return "\n".join(listings)
     if not program.target.is_gfx9:
         end = program.target.opcodes["s_code_end"]
+        program.code.append(Align(_CACHE_LINE, CODE_END))
         program.code += [Instruction(end, ()) for _ in range(_PREFETCHED_WORDS)]
     if len(program.code) > _ALWAYS_IN_REACH:
         lay_out(program)  # which refuses a branch that is too far
@@ -99,25 +112,53 @@ def compile_module(module: Module, options: Options) -> Program:
 
 
 def _compile(kernel: Kernel, program: Program, options: Options) -> str:
+    """Add the kernel to the program, or with `stop_after`, give the text of its machine IR."""
     module, target = kernel.module, program.target
-    entry = module.entry
-    if module.stage != COMPUTE or entry.body.results:
-        what = (
-            "a function that returns a value" if entry.body.results else f"a {module.stage} shader"
-        )
-        raise error_at(entry.body.location, f"{what} is not supported on AMDGPU")
     specialize(module)
+    extents = [extent.bits for extent in module.group_size if isinstance(extent, Const)]
+    threads = kernel.most_threads or math.prod(extents)
+    if refused := _unsupported(module, threads):
+        raise error_at(module.entry.body.location, f"{refused} is not supported on AMDGPU")
     if len(module.functions) > 1:
         run_passes(module, ["inline", "globaldce"])
     lower_typed_buffers(module)
     signature = kernel.signature or abi.default_signature(module)
-    extents = [extent.bits for extent in module.group_size if isinstance(extent, Const)]
     lower_builtins(module, extents, target.wave_size)
-    prepare(module, target)
+    memory = place_variables(module)
+    prepare(module, target, options.flushes_denormals)
+    function = select_instructions(module, target, signature, memory)
+    _run_phases(function, _register_limits(target, threads, options), options)
+    if options.stop_after:
+        return format_function(function)
+    _emit(function, program)
+    if signature.is_shader:
+        if function.private_size:
+            message = "private memory is not supported in amdgpu_cs"
+            raise error_at(module.entry.body.location, message)
+        program.shaders.append(function.name)
+        return ""
+    program.kernels[function.name] = abi.descriptor(function, signature, options.flushes_denormals)
+    required_size = [] if kernel.most_threads else extents
+    described = abi.metadata(function, signature, module, threads, required_size)
+    program.metadata["amdhsa.version"] = [1, 2]
+    program.metadata["amdhsa.target"] = f"amdgcn-amd-amdhsa--{target.processor}"
+    program.metadata.setdefault("amdhsa.kernels", []).append(described)
+    return ""
 
-    threads = kernel.most_threads or math.prod(extents)
-    limits = _register_limits(target, threads, options)
-    function = select_instructions(module, target, signature)
+
+def _unsupported(module: Module, threads: int) -> str:
+    """What keeps the entry from being a kernel, or ""."""
+    name = module.entry.name
+    if module.entry.body.results:
+        return "a function that returns a value"
+    if module.stage != COMPUTE:
+        return f"a {module.stage} shader"
+    if not name or not name.isprintable() or '"' in name or "\\" in name:
+        return f"the kernel name {name!r}"
+    return "" if 0 < threads <= _MOST_THREADS else f"a group of {threads} threads"
+
+
+def _run_phases(function: MachineFunction, limits: dict[str, int], options: Options) -> None:
     phases: list[Callable[[MachineFunction], None]] = [
         lambda _: None,
         motion.eliminate_common,
@@ -136,21 +177,7 @@ def _compile(kernel: Kernel, program: Program, options: Options) -> str:
         if options.verifies and name in _VERIFIABLE:
             verify(function, name)
         if name == options.stop_after:
-            return format_function(function)
-    _emit(function, program)
-    if signature.is_shader:
-        if function.private_size:
-            raise error_at(entry.body.location, "private memory is not supported in amdgpu_cs")
-        program.shaders.append(function.name)
-    else:
-        program.kernels[function.name] = abi.descriptor(function, signature)
-        program.metadata["amdhsa.version"] = [1, 2]
-        program.metadata["amdhsa.target"] = f"amdgcn-amd-amdhsa--{target.processor}"
-        described = abi.metadata(
-            function, signature, module, threads, [] if kernel.most_threads else extents
-        )
-        program.metadata.setdefault("amdhsa.kernels", []).append(described)
-    return ""
+            return
 
 
 def _register_limits(target: Target, threads: int, options: Options) -> dict[str, int]:
@@ -169,13 +196,13 @@ def _allocate(function: MachineFunction, limits: dict[str, int]) -> None:
 def _emit(function: MachineFunction, program: Program) -> None:
     prefix = f".L{function.name}."
     targets = {instr.target for instr in function.instrs()}
-    program.code += [Align(_KERNEL_ALIGNMENT), Label(function.name)]
+    program.code += [Align(KERNEL_ALIGNMENT), Label(function.name)]
     for block in function.blocks:
         if block in targets:
             program.code.append(Label(f"{prefix}{block.number}"))
         program.code += [_instruction(instr, function.target, prefix) for instr in block.instrs]
-    if function.constants:
-        program.data += [Align(8), Label(function.constants_label), bytes(function.constants)]
+    if function.memory.constants:
+        program.data += [Align(8), Label(function.constants_label), function.memory.constants]
 
 
 def _instruction(instr: Instr, target: Target, prefix: str) -> Instruction:

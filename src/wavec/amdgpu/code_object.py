@@ -9,7 +9,7 @@ import msgpack
 
 from wavec.amdgpu.isa.descriptor import DESCRIPTOR_SIZE, encode_descriptor
 from wavec.amdgpu.isa.layout import lay_out, pack_data
-from wavec.amdgpu.isa.model import Align, Program
+from wavec.amdgpu.isa.model import KERNEL_ALIGNMENT, Align, Program
 from wavec.ir.layout import round_up
 from wavec.support.diagnostics import error_at
 
@@ -22,7 +22,7 @@ _PT_LOAD, _PT_DYNAMIC, _PT_NOTE, _PT_PHDR = 1, 2, 4, 6
 _PF_X, _PF_W, _PF_R = 1, 2, 4
 _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ, _DT_SYMENT = 4, 5, 6, 10, 11
 _GLOBAL_OBJECT, _GLOBAL_FUNCTION, _PROTECTED = 0x11, 0x12, 3
-_PAGE, _KERNEL_ALIGNMENT = 0x1000, 256
+_PAGE = 0x1000
 
 _HEADER = struct.Struct("<4s5B7xHHIQQQIHHHHHH")
 _SEGMENT = struct.Struct("<IIQQQQQQ")
@@ -65,7 +65,7 @@ def write_code_object(program: Program) -> bytes:
     text = _Section(".dynstr", _STRTAB, _ALLOC, 1, strings)
     blank_descriptors = bytes(DESCRIPTOR_SIZE * len(program.kernels))
     rodata = _Section(".rodata", _PROGBITS, _ALLOC, alignment, data + blank_descriptors)
-    code = _Section(".text", _PROGBITS, _ALLOC | _EXECUTE, _KERNEL_ALIGNMENT, lay_out(program).code)
+    code = _Section(".text", _PROGBITS, _ALLOC | _EXECUTE, KERNEL_ALIGNMENT, lay_out(program).code)
     dynamic = _Section(
         ".dynamic", _DYNAMIC, _ALLOC | _WRITE, 8, bytes(_DYNAMIC_SIZE), entry_size=16
     )
@@ -82,8 +82,8 @@ def write_code_object(program: Program) -> bytes:
     ends = [*(layout.symbols[name] for name in program.kernels), code.address + len(layout.code)]
     for name, directives in program.kernels.items():
         entry, descriptor = layout.symbols[name], rodata.address + len(rodata.contents)
-        if entry % _KERNEL_ALIGNMENT:
-            raise error_at(None, f"kernel '{name}' must be aligned to {_KERNEL_ALIGNMENT} bytes")
+        if entry % KERNEL_ALIGNMENT:
+            raise error_at(None, f"kernel '{name}' must be aligned to {KERNEL_ALIGNMENT} bytes")
         rodata.contents += encode_descriptor(directives, program.target, entry - descriptor)
         code_size = min((end for end in ends if end > entry), default=entry) - entry
         for symbol, kind, section, address, size in (
@@ -135,8 +135,7 @@ def _place(sections: list[_Section]) -> None:
 
 
 def _header(program: Program, table_offset: int, section_count: int) -> bytes:
-    processor = program.target.processor
-    flags = _MACHINES[processor] | (0 if processor == "gfx1030" else _XNACK_ANY)
+    flags = _MACHINES[program.target.processor] | _XNACK_ANY * program.target.may_replay
     identity = (b"\x7fELF", 2, 1, 1, _OSABI_HSA, program.code_object_version - 2)
     sizes = (_HEADER.size, _SEGMENT.size, _SEGMENT_COUNT, _SECTION.size, section_count)
     tables = (_HEADER.size, table_offset)

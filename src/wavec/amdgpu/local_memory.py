@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Final
 
-from wavec.amdgpu.machine import MachineFunction
 from wavec.ir.layout import (
     ArrayType,
     MatrixType,
@@ -22,8 +22,17 @@ from wavec.support.diagnostics import error_at
 _LIMITS: Final = {GROUP: 1 << 16, PRIVATE: (1 << 17) - 1024, CONSTANT: 1 << 24}
 
 
-def place_variables(module: Module, function: MachineFunction) -> dict[Variable, int]:
-    """Give each a packed layout, and return its offset in the memory of its space."""
+@dataclass
+class LocalMemory:
+    offsets: dict[Variable, int]  # of each variable, in the memory of its space
+    lds_size: int
+    private_size: int  # for each lane
+    constants: bytes
+
+
+def place_variables(module: Module) -> LocalMemory:
+    """This gives each variable a packed layout."""
+    constants = bytearray()
     ends = dict.fromkeys(_LIMITS, 0)
     offsets: dict[Variable, int] = {}
     for variable in module.variables:
@@ -40,10 +49,9 @@ def place_variables(module: Module, function: MachineFunction) -> dict[Variable,
             message = f"'{variable.name}' exceeds the {_LIMITS[space]} bytes of {space} memory"
             raise error_at(variable.location, message)
         if space == CONSTANT:
-            function.constants += bytes(offsets[variable] - len(function.constants))
-            function.constants += first_bytes(variable)
-    function.lds_size, function.private_size = ends[GROUP], ends[PRIVATE]
-    return offsets
+            constants += bytes(offsets[variable] - len(constants))
+            constants += first_bytes(variable)
+    return LocalMemory(offsets, ends[GROUP], ends[PRIVATE], bytes(constants))
 
 
 def _packed(type: MemoryType) -> tuple[MemoryType, int, int]:

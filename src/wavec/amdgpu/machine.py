@@ -21,6 +21,7 @@ from typing import Final, NamedTuple
 from wavec.amdgpu.isa.model import EXEC, Register, Symbol
 from wavec.amdgpu.isa.printer import format_register
 from wavec.amdgpu.isa.targets import Target
+from wavec.amdgpu.local_memory import LocalMemory
 
 # `Temp.bank`.
 SCALAR: Final = "s"
@@ -153,7 +154,7 @@ class Block:
 
 
 class MachineFunction:
-    def __init__(self, name: str, target: Target) -> None:
+    def __init__(self, name: str, target: Target, memory: LocalMemory) -> None:
         self.name = name
         self.target = target
         self.mask_size = target.wave_size // 32
@@ -161,10 +162,9 @@ class MachineFunction:
         self.blocks: list[Block] = []
         self.temps: list[Temp] = []
         self.inputs: dict[str, Temp] = {}  # what `p_start` defines, by the descriptor's directive
-        self.constants = bytearray()
+        self.memory = memory
         self.constants_label = f".L{name}.constants"
-        self.lds_size = 0
-        self.private_size = 0  # in bytes for each lane
+        self.private_size = memory.private_size  # in bytes for each lane, with the spills
         self.spills = {SCALAR: 0, VECTOR: 0}  # in words
         self.register_counts = {SCALAR: 0, VECTOR: 0}
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from wavec.amdgpu import atomics
 from wavec.amdgpu.isa.targets import Target
 from wavec.analysis.uniformity import Uniformity
 from wavec.ir import ops
-from wavec.ir.access import accessed_type, byte_address, path_indices, path_operands
+from wavec.ir.access import accessed_type, byte_address
 from wavec.ir.builder import Builder
 from wavec.ir.editing import walk
 from wavec.ir.layout import ArrayType
@@ -28,7 +29,7 @@ from wavec.ir.nodes import (
 )
 from wavec.ir.ops import OpInfo
 from wavec.ir.ssa import SsaBuilder
-from wavec.ir.types import BOOL, F16, F32, F64, I32, I64, INTEGERS, REF
+from wavec.ir.types import BOOL, F16, F32, F64, I32, I64, REF
 from wavec.passes import expand_integers as integers
 from wavec.passes import expand_math, expand_waves
 from wavec.passes import expand_ops as common
@@ -37,14 +38,16 @@ from wavec.passes.expand_ops import Condition, Expansion, always, expand_ops
 _Rule = tuple[list[OpInfo], Condition, Expansion]
 
 
-def prepare(module: Module, target: Target) -> None:
-    found = walk(module.entry.body)
-    for op in found:
+def prepare(module: Module, target: Target, flushes_denormals: bool) -> None:
+    for op in walk(module.entry.body):
         if isinstance(op, Construct) and op.info is ops.SWITCH:
             _switch_to_tests(op)
+    found = walk(module.entry.body)
     chosen = _for_divergent_operands(module, target, found)
     while True:  # an expansion may build what needs another
-        for op in walk(module.entry.body):
+        for op in found:
+            if flushes_denormals and op.info is ops.FDIV and op.type is F32 and op.flags & PRECISE:
+                chosen[op] = _in_double_precision  # as an exact division's steps need denormals
             for applies, expansion in _RULES.get(op.info.family, ()):
                 if applies(op):
                     chosen.setdefault(op, expansion)
@@ -54,6 +57,7 @@ def prepare(module: Module, target: Target) -> None:
         rule = (chosen.__contains__, lambda b, op: chosen[op](b, op))
         expand_ops(module, {op.info.family: rule for op in chosen})
         chosen.clear()
+        found = walk(module.entry.body)
 
 
 def _for_divergent_operands(module: Module, target: Target, found: list[Op]) -> dict[Op, Expansion]:
@@ -107,21 +111,9 @@ def _waterfall(b: SsaBuilder, op: Op) -> list[Value]:
     return results
 
 
-def _compare_exchange_loop(b: SsaBuilder, op: Op) -> list[Value]:
-    """An atomic on floats."""
-    assert op.info.combiner is not None
-    ref, path, bits = op.args[0], path_indices(op), INTEGERS[op.type.bits]
-    expected = b.slot(b.load(ref, path, op.type)[0])
-    loop = b.open_loop([expected])
-    before = expected.value
-    wanted = b.binary(op.info.combiner, before, path_operands(op)[0])
-    b.write(expected, b.atomic(ops.ATOMIC_COMPARE_EXCHANGE, ref, path, [before, wanted]))
-    old, new = (b.convert(ops.BITCAST, bits, value) for value in (before, expected.value))
-    done = b.open_if(b.compare(ops.EQ, old, new))
-    b.exit(loop)
-    b.close(done)
-    b.close(loop)
-    return [expected.value]
+def _in_double_precision(b: SsaBuilder, op: Op) -> list[Value]:
+    args = [b.convert(ops.FCONVERT, F64, arg) for arg in op.args]
+    return [b.convert(ops.FCONVERT, op.type, b.op(op.info, F64, args))]
 
 
 def _counts_elements(op: Op) -> bool:
@@ -185,6 +177,7 @@ def _of(*types: object) -> Condition:
 
 
 _IN_BYTES: Final = 1 << 8  # in the flags of an `array_length`: it is the buffer's size
+_ATOMICS: Final = [ops.ATOMIC, ops.ATOMIC_EXCHANGE, ops.ATOMIC_COMPARE_EXCHANGE]
 _SCANS: Final = [ops.WAVE_REDUCE, ops.WAVE_PREFIX, ops.WAVE_INCLUSIVE]
 _EXTREMA: Final = [ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX]
 _DIVISIONS: Final = [ops.UDIV, ops.UREM, ops.SDIV, ops.SREM]
@@ -222,7 +215,7 @@ _TABLE: Final[list[_Rule]] = [
     ([ops.RSQRT], _of(F64), expand_math.reciprocal_root),
     ([ops.FREM], always, _float_remainder),
     ([ops.ARRAY_LENGTH], _counts_elements, _length_from_bytes),
-    ([ops.ATOMIC], lambda op: op.type.is_float, _compare_exchange_loop),
+    (_ATOMICS, atomics.lacks_instruction, atomics.expand_atomic),
     ([ops.WAVE_ALL_EQUAL], always, expand_waves.by_ballot),
     ([ops.WAVE_MATCH], always, common.wave_match),
     ([ops.QUAD_ANY, ops.QUAD_ALL], always, common.quad_vote),

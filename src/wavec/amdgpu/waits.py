@@ -18,8 +18,10 @@ _State = dict[tuple[str, int], int]
 _Rule = Callable[[Target, _State, Instr], list[Instr]]
 
 _VECTOR_MEMORY: Final = ("global_", "buffer_load", "buffer_store", "buffer_atomic")
+_VECTOR_LOADS: Final = ("global_load", "buffer_load")
 _SCALAR_MEMORY: Final = ("s_load", "s_buffer_load")
 _UNORDERED: Final = "scalar"  # loads that count in lgkmcnt, and finish in any order
+_WRITABLE: Final = -1  # among their registers, if one reads memory that a store may change
 _LONGEST_HAZARD: Final = 5
 _SOURCES_READ: Final = 0xFFE3  # depctr_vm_vsrc(0)
 
@@ -29,6 +31,8 @@ def insert_waits(function: MachineFunction) -> None:
 
 
 def avoid_hazards(function: MachineFunction) -> None:
+    if function.target.may_replay:
+        _apply(function, _break_clauses)
     if function.target.is_gfx9:
         _apply(function, _gfx9_wait_states)
     elif function.target.processor == "gfx1010":
@@ -68,6 +72,10 @@ def _forget(state: _State, kind: str, from_age: int = 0) -> None:
         del state[key]
 
 
+def _writes_memory(instr: Instr) -> bool:
+    return instr.name.startswith(_VECTOR_MEMORY) and not instr.name.startswith(_VECTOR_LOADS)
+
+
 def _wait_for_loads(target: Target, state: _State, instr: Instr) -> list[Instr]:
     """A register's age is how many later operations its counter has counted."""
     name = instr.name
@@ -79,6 +87,8 @@ def _wait_for_loads(target: Target, state: _State, instr: Instr) -> list[Instr]:
                     counts[counter] = min(age, counts.get(counter, age))
             if (_UNORDERED, number) in state:
                 counts["lgkmcnt"] = 0
+        if (_UNORDERED, _WRITABLE) in state and _writes_memory(instr):
+            counts["lgkmcnt"] = 0  # the two take different paths, and the write could be first
     waits = [Instr("s_waitcnt", [], [pack_counters(target, **counts)])] if counts else []
     if name == "s_waitcnt" and isinstance(instr.uses[0], int):
         counts = unpack_counters(target, instr.uses[0])
@@ -88,6 +98,8 @@ def _wait_for_loads(target: Target, state: _State, instr: Instr) -> list[Instr]:
         _forget(state, _UNORDERED)
     if name.startswith(_SCALAR_MEMORY):
         counter = _UNORDERED
+        if instr.is_pinned:
+            state[_UNORDERED, _WRITABLE] = 0
     elif name.startswith("ds_"):
         counter = "lgkmcnt"
     elif name.startswith(_VECTOR_MEMORY) and (target.is_gfx9 or instr.defs):
@@ -98,6 +110,28 @@ def _wait_for_loads(target: Target, state: _State, instr: Instr) -> list[Instr]:
     state |= {key: min(age + 1, oldest) for key, age in state.items() if key[0] == counter}
     state |= {(counter, number): 0 for number in _numbers(instr.defs)}
     return waits
+
+
+def _break_clauses(target: Target, state: _State, instr: Instr) -> list[Instr]:
+    """A run of scalar or of vector memory instructions is replayed whole after a page fault, so
+    its loads must leave alone what it reads, and come after its stores."""
+    kind = "scalar" if instr.name.startswith(_SCALAR_MEMORY) else "vector"
+    if kind == "vector" and not instr.name.startswith(_VECTOR_MEMORY):
+        state.clear()
+        return []
+    read, written = f"{kind} read", f"{kind} written"
+    for key in [key for key in state if key[0] not in (read, written)]:
+        del state[key]
+    own = {(read, number): 0 for number in _numbers(instr.uses)}
+    own |= {(written, number): 0 for number in _numbers(instr.defs)}
+    has_loads = any(role == written for role, _ in state)
+    state |= own
+    overwrites = any(role == written and (read, number) in state for role, number in state)
+    if not has_loads or not (overwrites or _writes_memory(instr)):
+        return []
+    state.clear()
+    state |= own
+    return [Instr("s_nop", [], [0])]
 
 
 def _gfx9_wait_states(target: Target, state: _State, instr: Instr) -> list[Instr]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 
 from wavec.amdgpu.isa.model import Instruction
 from wavec.amdgpu.isa.targets import Target, bit_width
@@ -45,6 +45,7 @@ def _inline_floats(width: int) -> dict[int, int]:
     return {**codes, _INVERSE_TWO_PI[width]: 248}
 
 
+@lru_cache(maxsize=4096)
 def source_code(bits: int, kind: str, width: int) -> int:
     """The source field for a constant: `LITERAL` if it is not an inline one."""
     value = signed(bits, width)

@@ -92,6 +92,12 @@ _REGISTERS = (
     {**_SHARED_REGISTERS, "null": Register(NULL)},
     {**_SHARED_REGISTERS, **_pair("flat_scratch", FLAT_SCRATCH)},
 )
+_NAMES = [{(r.number, r.count): name for name, r in named.items()} for named in _REGISTERS]
+
+
+def register_name(register: Register, target: Target) -> str:
+    """That of a special register, or "" for any other."""
+    return _NAMES[target.is_gfx9].get((register.number, register.count), "")
 
 
 def named_registers(target: Target) -> dict[str, Register]:

@@ -21,6 +21,7 @@ V0 = 256
 
 NOP = 0xBF800000  # the word of `s_nop 0`
 CODE_END = 0xBF9F0000  # and of `s_code_end`
+KERNEL_ALIGNMENT = 256
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Instruction:
     def modifier(self, name: str) -> int:
         """A modifier's value, or the one it has when it is not written."""
         if name == "op_sel_hi" and name not in self.modifiers:
-            return 7 if self.opcode.name.startswith("v_pk_") else 0
+            return 7 if self.opcode.name.startswith(("v_pk_", "v_dot")) else 0
         return self.modifiers.get(name, _DEFAULTS.get(name, 0))
 
 

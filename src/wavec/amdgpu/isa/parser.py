@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Any
-
-import yaml
 
 from wavec.amdgpu.isa.descriptor import directive_limits
 from wavec.amdgpu.isa.instruction_parser import NAME, parse_instruction
+from wavec.amdgpu.isa.metadata import parse_metadata
 from wavec.amdgpu.isa.model import CODE_END, NOP, Align, Instruction, Label, Program
 from wavec.amdgpu.isa.rules import make
 from wavec.amdgpu.isa.targets import PROCESSORS, Target
@@ -20,24 +18,12 @@ _CODE = re.compile(r'(?:"(?:[^"\\]|\\.)*"|[^;/]|/(?!/))*')
 _LABEL = re.compile(rf"\s*({NAME}):")
 _TARGET = re.compile(r'^[ \t]*\.amdgcn_target\s+"[\w-]*--(\w+)', re.MULTILINE)
 _WAVE32 = re.compile(r"^[ \t]*\.amdhsa_wavefront_size32\s+(\d)", re.MULTILINE)
+_END_OF_METADATA = re.compile(r"^[ \t]*\.end_amdgpu_metadata", re.MULTILINE)
 _INTEGER_SIZES = {".byte": 1, ".short": 2, ".long": 4, ".quad": 8}
-_NO_EFFECT = [
-    ".amdgcn_target",
-    ".globl",
-    ".global",
-    ".protected",
-    ".hidden",
-    ".weak",
-    ".local",
-    ".type",
-    ".size",
-    ".set",
-    ".ident",
-    ".file",
-    ".loc",
-    ".addrsig",
-    ".addrsig_sym",
-]
+_NO_EFFECT = (
+    ".amdgcn_target", ".globl", ".global", ".protected", ".hidden", ".weak", ".local", ".type",
+    ".size", ".set", ".ident", ".file", ".loc", ".addrsig", ".addrsig_sym",
+)  # fmt: skip
 _MAX_ALIGNMENT = 12  # as a power of two
 
 
@@ -192,40 +178,9 @@ class _Parser:
             raise error_at(self.at, f"this file is read for waves of {target.wave_size} lanes")
 
     def _metadata(self) -> None:
-        text, closer = self.source.text, ".end_amdgpu_metadata"
-        end = text.find(closer, self.next_line)
-        if end < 0:
-            raise error_at(self.at, f"'{closer}' is missing")
-        try:
-            metadata = yaml.load(text[self.next_line : end].rstrip(), _MetadataLoader)
-        except (yaml.YAMLError, RecursionError):
-            raise error_at(self.at, "the metadata is not valid YAML") from None
-        if not _is_well_formed(metadata):
-            raise error_at(self.at, "the metadata does not list kernels and their arguments")
-        self.program.metadata = metadata
-        self.next_line = end + len(closer)
-
-
-class _MetadataLoader(yaml.SafeLoader):
-    """LLVM writes `!str` before a name, such as `n`, that could be read as something else."""
-
-
-_MetadataLoader.add_constructor("!str", lambda _, node: node.value)
-
-
-def _is_well_formed(metadata: Any) -> bool:
-    def is_table(rows: Any) -> bool:
-        return isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
-
-    kernels = metadata.get("amdhsa.kernels", []) if isinstance(metadata, dict) else None
-    if kernels is None or not is_table(kernels):
-        return False
-    return all(
-        is_table(kernel.get(".args", []))
-        and all(
-            isinstance(argument.get(".value_kind"), str)
-            and all(argument.get(key) in range(1 << 16) for key in (".offset", ".size"))
-            for argument in kernel.get(".args", [])
-        )
-        for kernel in kernels
-    )
+        text = self.source.text
+        end = _END_OF_METADATA.search(text, self.next_line)
+        if end is None:
+            raise error_at(self.at, "'.end_amdgpu_metadata' is missing")
+        self.program.metadata = parse_metadata(text[self.next_line : end.start()], self.at)
+        self.next_line = end.end()

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from wavec.amdgpu.isa import fields
 from wavec.amdgpu.isa.constants import LITERAL, constant_width, signed, source_code
+from wavec.amdgpu.isa.metadata import format_metadata
 from wavec.amdgpu.isa.model import (
     CODE_END,
     NOP,
@@ -44,11 +45,8 @@ def format_program(program: Program) -> str:
         lines += ["\t.end_amdhsa_kernel", f"; {_usage(directives)}"]
     lines += [_item(datum, target) for datum in program.data]
     if program.metadata:
-        import yaml  # slow to import, and instructions are printed without it
-
-        dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-        text = yaml.dump(program.metadata, Dumper=dumper, explicit_start=True, explicit_end=True)
-        lines += ["\t.amdgpu_metadata", text + "\t.end_amdgpu_metadata"]
+        lines += ["\t.amdgpu_metadata", *format_metadata(program.metadata)]
+        lines.append("\t.end_amdgpu_metadata")
     return "\n".join(lines) + "\n"
 
 
@@ -87,6 +85,8 @@ def format_instruction(instruction: Instruction, target: Target) -> str:
     if opcode.short_format and not opcode.is_short_only:
         name += f"_{instruction.form}"
     operands = [_operand(instruction, index, target) for index in range(len(instruction.operands))]
+    if not instruction.modifiers:
+        return f"{name} {', '.join(operands)}".rstrip()
     modifiers = [
         _modifier(instruction, key, target)
         for key in allowed_modifiers(instruction)
@@ -96,10 +96,8 @@ def format_instruction(instruction: Instruction, target: Target) -> str:
 
 
 def format_register(register: Register, target: Target) -> str:
-    if register.number >= target.sgpr_count and not register.is_vector:
-        for name, named in fields.named_registers(target).items():
-            if named == register:
-                return name
+    if name := fields.register_name(register, target):
+        return name
     file, first = ("v", register.number - V0) if register.is_vector else ("s", register.number)
     last = first + register.count - 1
     return f"{file}{first}" if first == last else f"{file}[{first}:{last}]"
@@ -116,6 +114,8 @@ def _operand(instruction: Instruction, index: int, target: Target) -> str:
     else:
         suffix = f"@rel32@{operand.part}{operand.addend:+}" if operand.part else ""
         return _name(operand.name) + suffix
+    if not instruction.modifiers:
+        return text
     source = 1 << index >> len(instruction.result_kinds)
     if instruction.modifier("abs") & source:
         text = f"|{text}|"

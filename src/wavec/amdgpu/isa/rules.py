@@ -82,7 +82,7 @@ def settle(instruction: Instruction, target: Target) -> None:
             instruction.form = "sdwa"
         else:
             instruction.form = "e32"
-            if not fault(instruction, target):
+            if opcode.short_format and not fault(instruction, target):
                 return
             instruction.form = "e32" if opcode.is_short_only else "e64"
     problem = fault(instruction, target)
@@ -165,8 +165,8 @@ def _operand_fault(instruction: Instruction, index: int, kind: str, target: Targ
 
 def _register_fault(register: Register, must_be_stored: bool, target: Target) -> str:
     if register.is_vector:
-        return "" if register.numbers.stop <= V0 + 256 else "is out of range"
-    if register in fields.named_registers(target).values():
+        return "" if register.number + register.count <= V0 + 256 else "is out of range"
+    if fields.register_name(register, target):
         return "cannot be this register" if must_be_stored and register.number > EXEC + 1 else ""
     if register.numbers.stop > target.sgpr_count:
         return "is out of range"
@@ -223,7 +223,7 @@ def _form_fault(instruction: Instruction, target: Target) -> str:
         for kind, operand in zip(opcode.sources, instruction.sources, strict=True)
         if kind[0] not in "mk"
     ]
-    for operand in {"e32": values[1:], "dpp": values, "sdwa": []}[form]:
+    for operand in [] if form == "sdwa" else values[form == "e32" :]:
         if not (isinstance(operand, Register) and operand.is_vector):
             return f"the {form} form needs a vector register as that source"
     return ""

@@ -238,6 +238,11 @@ VALU s32 < v32: v_readfirstlane_b32=142/182
 VALU s32 < v32 s32: v_readlane_b32=289/360
 VALU v32 < s32 s32: v_writelane_b32=28a/361
 VALU v32 < v32 s32 s32: v_permlane16_b32=-/377 v_permlanex16_b32=-/378
+VALU i32 < u32 u32: v_dot4c_i32_i8=-/-/10d
+VALU f32 < u32 u32: v_dot2c_f32_f16=-/-/102
+VOP3P f32 < u32 u32 f32: v_dot2_f32_f16=-/-/13
+VOP3P i32 < u32 u32 i32: v_dot2_i32_i16=-/-/14 v_dot4_i32_i8=-/-/16 v_dot8_i32_i4=-/-/18
+VOP3P u32 < u32 u32 u32: v_dot2_u32_u16=-/-/15 v_dot4_u32_u8=-/-/17 v_dot8_u32_u4=-/-/19
 VOP3P f16 < f16 f16: v_pk_add_f16=f v_pk_mul_f16=10 v_pk_min_f16=11 v_pk_max_f16=12
 VOP3P f16 < f16 f16 f16: v_pk_fma_f16=e v_mad_mixlo_f16=21/- v_mad_mixhi_f16=22/-
     v_fma_mixlo_f16=-/21 v_fma_mixhi_f16=-/22

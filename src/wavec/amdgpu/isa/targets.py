@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from wavec.amdgpu.isa.table import TABLE
 
 PROCESSORS = ("gfx900", "gfx1010", "gfx1030")
 
-_SHORT_ONLY = ("v_readfirstlane", "v_swap", "v_nop", "v_madak", "v_madmk", "v_fmaak", "v_fmamk")
+_SHORT_ONLY = (
+    "v_readfirstlane", "v_swap", "v_nop", "v_madak", "v_madmk", "v_fmaak", "v_fmamk", "v_dot2c",
+    "v_dot4c",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +26,15 @@ class Opcode:
     sources: tuple[str, ...]
     short_format: str  # VOP1, VOP2 or VOPC, for a VALU instruction with a 32-bit form
 
-    @property
+    @cached_property
     def is_valu(self) -> bool:
         return self.format in ("VALU", "VOP3P")
 
-    @property
+    @cached_property
     def is_salu(self) -> bool:
         return self.format.startswith("SOP")
 
-    @property
+    @cached_property
     def is_short_only(self) -> bool:
         return self.name.startswith(_SHORT_ONLY)
 
@@ -43,15 +46,20 @@ class Target:
     processor: str
     wave_size: int
 
-    @property
+    @cached_property
     def is_gfx9(self) -> bool:
         return self.processor == "gfx900"
+
+    @property
+    def may_replay(self) -> bool:
+        """Whether XNACK can be on, so that memory instructions run again after a page fault."""
+        return self.processor != "gfx1030"
 
     @property
     def sgpr_count(self) -> int:
         return 102 if self.is_gfx9 else 106
 
-    @property
+    @cached_property
     def opcodes(self) -> dict[str, Opcode]:
         return _opcodes(self.processor)
 
@@ -62,6 +70,7 @@ class Target:
         return (bit_width(kind) + 31) // 32
 
 
+@cache
 def bit_width(kind: str) -> int:
     """The width that an operand kind names, or 0."""
     return int(kind[1:]) if kind[1:].isdigit() else 0
@@ -82,12 +91,12 @@ def _opcodes(processor: str) -> dict[str, Opcode]:
         head, entries = line.split(":")
         left, right = head.split("<")
         encoding, *results = left.split()
+        sources = tuple(right.split())
         for entry in entries.split():
             name, codes = entry.split("=")
             digits = codes.split("/")[: column + 1][-1]
             if digits != "-":
                 code = int(digits, 16)
                 short = _short_format(code, column == 0) if encoding == "VALU" else ""
-                sources = tuple(right.split())
                 opcodes[name] = Opcode(name, encoding, code, tuple(results), sources, short)
     return opcodes

@@ -6,7 +6,7 @@ import math
 from typing import Final
 
 from wavec.amdgpu.isa.model import VCC
-from wavec.amdgpu.machine import Instr, Ref, Word, bundle
+from wavec.amdgpu.machine import ONES, Instr, Ref, Word, bundle
 from wavec.amdgpu.selection.builder import result
 from wavec.amdgpu.selection.context import Context
 from wavec.amdgpu.selection.integers import Selector
@@ -18,7 +18,7 @@ from wavec.ir.types import F16, F32, F64, Type
 _STEMS: Final = {
     ops.FMUL: "mul", ops.FMIN: "min", ops.FMAX: "max", ops.FMA: "fma", ops.FLOOR: "floor",
     ops.CEIL: "ceil", ops.FTRUNC: "trunc", ops.ROUND: "rndne", ops.FRACT: "fract",
-    ops.RSQRT: "rsq", ops.EXP2: "exp", ops.LOG2: "log",
+    ops.RSQRT: "rsq", ops.SQRT: "sqrt", ops.EXP2: "exp", ops.LOG2: "log",
     ops.FEQ: "cmp_eq", ops.FNE: "cmp_neq", ops.FLT: "cmp_lt", ops.FLE: "cmp_le",
 }  # fmt: skip
 _CONVERSIONS: Final = {ops.U2F: "f_u", ops.S2F: "f_i", ops.F2U: "u_f", ops.F2S: "i_f"}
@@ -26,6 +26,10 @@ _CONVERSIONS: Final = {ops.U2F: "f_u", ops.S2F: "f_i", ops.F2U: "u_f", ops.F2S: 
 _NANS: Final = 0x3
 _INFINITIES: Final = 0x204
 _ZEROS: Final = 0x60
+# A square root's operand below the first number is scaled by two to the power of the second, so
+# that the error of an estimate is no denormal.
+_ROOT_SCALING: Final = {F32: (2.0**-64, 96), F64: (2.0**-767, 256)}
+_DENORMAL_SCALING: Final = 32
 
 
 def _emit(c: Context, name: str, sources: list[Value], negated: int = 0, **more: int) -> Ref:
@@ -118,18 +122,59 @@ def _exact_quotient(c: Context, type: Type, x: Ref, y: Ref) -> Ref:
     return c.valu(f"v_div_fixup_{type.name}", result(last), y, x)
 
 
+def _if_below(c: Context, type: Type, x: Word, limit: float, amount: int) -> Word:
+    """`amount` in the lanes where `x` is below the limit, and 0 in the others."""
+    is_below = c.valu(f"v_cmp_gt_{type.name}", constant(type, limit).bits, x)
+    return c.valu("v_cndmask_b32", 0, amount, is_below)
+
+
 def _square_root(c: Context, op: Op) -> list[Word]:
-    root = _emit(c, f"v_sqrt_{op.type.name}", op.args)
-    if op.type is not F64:
-        return [root]
-    # The instruction gives only half of a double's digits, and each step doubles them.
-    x, better = c.operand(op.args[0]), root
-    half_inverse = c.valu("v_mul_f64", c.valu("v_rcp_f64", root), constant(F64, 0.5).bits)
+    type = op.type
+    if type is F16 or (type is F32 and not op.flags & PRECISE):
+        return _plain(c, op)
+    x, ldexp = c.operand(op.args[0]), f"v_ldexp_{type.name}"
+    scaling = _if_below(c, type, x, *_ROOT_SCALING[type])
+    scaled = c.valu(ldexp, x, scaling)
+    estimate = c.valu(f"v_sqrt_{type.name}", scaled)
+    root = (_nearest_root if type is F32 else _refined_root)(c, scaled, estimate)
+    is_exact = c.valu(f"v_cmp_class_{type.name}", scaled, _ZEROS | _INFINITIES)
+    pairs = zip(root.words(), scaled.words(), strict=True)
+    chosen: list[Word] = [c.valu("v_cndmask_b32", *pair, is_exact) for pair in pairs]
+    unscaling = c.word_op(ops.SUB, 0, c.word_op(ops.LSHR, scaling, 1))
+    return c.valu(ldexp, c.joined(chosen), unscaling).words()
+
+
+def _nearest_root(c: Context, x: Ref, estimate: Ref) -> Ref:
+    """The estimate or a neighbour. Their product is all but the square of the point between."""
+    root = estimate
+    for step, is_nearer in ((ONES, "v_cmp_ge_f32"), (1, "v_cmp_lt_f32")):
+        neighbour = c.word_op(ops.ADD, estimate, step)
+        error = c.valu("v_fma_f32", neighbour, estimate, x, neg=1)
+        root = c.valu("v_cndmask_b32", root, neighbour, c.valu(is_nearer, 0, error))
+    return root
+
+
+def _refined_root(c: Context, x: Ref, estimate: Ref) -> Ref:
+    """The instructions give under half of a double's digits, and each step adds as many."""
+    half_inverse = c.valu("v_mul_f64", c.valu("v_rcp_f64", estimate), constant(F64, 0.5).bits)
+    root = estimate
     for _ in range(2):
-        error = c.valu("v_fma_f64", better, better, x, neg=1)
-        better = c.valu("v_fma_f64", error, half_inverse, better)
-    is_exact = c.valu("v_cmp_class_f64", root, _ZEROS | _INFINITIES)
-    return [c.valu("v_cndmask_b32", better.part(i), root.part(i), is_exact) for i in range(2)]
+        root = c.valu("v_fma_f64", c.valu("v_fma_f64", root, root, x, neg=1), half_inverse, root)
+    return root
+
+
+def _of_base_two(c: Context, op: Op) -> list[Word]:
+    """The 32-bit instructions neither take nor give denormals, so a precise op scales them."""
+    if op.type is not F32 or not op.flags & PRECISE:
+        return _plain(c, op)
+    x = c.word(op.args[0])
+    limit = 2.0**-126 if op.info is ops.LOG2 else -126.0
+    scaling = _if_below(c, F32, x, limit, _DENORMAL_SCALING)
+    offset = c.valu("v_cvt_f32_u32", scaling)
+    if op.info is ops.LOG2:
+        return [c.valu("v_sub_f32", c.valu("v_log_f32", c.valu("v_ldexp_f32", x, scaling)), offset)]
+    power = c.valu("v_exp_f32", c.valu("v_add_f32", x, offset))
+    return [c.valu("v_ldexp_f32", power, c.word_op(ops.SUB, 0, scaling))]
 
 
 def _sine(c: Context, op: Op) -> list[Word]:
@@ -174,6 +219,7 @@ SELECTORS: Final[dict[OpInfo, Selector]] = {
     **dict.fromkeys([ops.SIN, ops.COS], _sine),
     **dict.fromkeys([ops.IS_NAN, ops.IS_INF], _classify),
     **dict.fromkeys([ops.FCONVERT, *_CONVERSIONS], _convert),
+    **dict.fromkeys([ops.EXP2, ops.LOG2], _of_base_two),
     ops.FMAD: _multiply_add,
     ops.SATURATE: _saturate,
     ops.FDIV: _divide,

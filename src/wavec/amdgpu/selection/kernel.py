@@ -6,6 +6,7 @@ from typing import Final
 
 from wavec.amdgpu.abi import Signature
 from wavec.amdgpu.isa.targets import Target
+from wavec.amdgpu.local_memory import LocalMemory
 from wavec.amdgpu.machine import MachineFunction
 from wavec.amdgpu.selection import floats, integers, waves
 from wavec.amdgpu.selection.context import Context, unsupported
@@ -19,10 +20,12 @@ from wavec.ir.nodes import Op
 _SELECTORS: Final = {**integers.SELECTORS, **floats.SELECTORS, **waves.SELECTORS}
 
 
-def select_instructions(module: Module, target: Target, signature: Signature) -> MachineFunction:
+def select_instructions(
+    module: Module, target: Target, signature: Signature, local: LocalMemory
+) -> MachineFunction:
     """The module has been through `prepare`."""
     entry = module.entry
-    function = MachineFunction(entry.name, target)
+    function = MachineFunction(entry.name, target, local)
     per_lane = [slot.argument for slot in signature.slots if slot.per_lane]
     c = Context(function, module, [each.variable or entry.params[each.number] for each in per_lane])
     memory = Memory(c, Inputs(c, signature, entry.params))

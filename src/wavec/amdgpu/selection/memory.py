@@ -12,10 +12,12 @@ from functools import cached_property
 from typing import Final
 
 from wavec.amdgpu import abi
+from wavec.amdgpu.atomics import WHOLE_WORD
 from wavec.amdgpu.isa.model import Symbol
-from wavec.amdgpu.local_memory import first_bytes, place_variables
+from wavec.amdgpu.local_memory import first_bytes
 from wavec.amdgpu.machine import (
     COPY,
+    ONES,
     SCALAR,
     VECTOR,
     Instr,
@@ -31,7 +33,7 @@ from wavec.amdgpu.selection.inputs import SCALAR_LOADS, Inputs
 from wavec.amdgpu.selection.integers import wide_sum
 from wavec.ir import arguments, ops
 from wavec.ir.access import Address, byte_address, path_operands, variable_of
-from wavec.ir.module import COHERENT, CONSTANT, GROUP, INPUT, PRIVATE, STORAGE, Variable
+from wavec.ir.module import COHERENT, CONSTANT, GROUP, INPUT, INTERIOR, PRIVATE, STORAGE, Variable
 from wavec.ir.nodes import Const, Op, Value
 from wavec.ir.types import BOOL, REF, Type
 
@@ -64,7 +66,7 @@ class Memory:
     def __init__(self, c: Context, inputs: Inputs) -> None:
         self.c = c
         self.inputs = inputs
-        self.offsets = place_variables(c.module, c.function)
+        self.offsets = c.function.memory.offsets
         self.may_have_written = False  # to a buffer; the scalar cache would not have seen it
         self.bases: dict[Variable, Word] = {}
         accessed = {op.args[0] for op in c.ops if is_access(op) and op.info is not ops.COUNTER_ADD}
@@ -96,7 +98,7 @@ class Memory:
             place = _Place("global", counters, index, 0)
             return self._atomic(op, place, _ATOMICS[ops.ADD], op.args[1:])
         names = _ATOMICS.get(info.combiner or info)
-        if names is None or op.type.bits < 32:
+        if names is None:
             raise unsupported(op)
         return self._atomic(op, self._place(op, byte_address(op)), names, path_operands(op))
 
@@ -130,15 +132,18 @@ class Memory:
     @cached_property
     def _constants(self) -> Word:
         c = self.c
-        here, label = c.new(SCALAR, 2), c.function.constants_label
-        there = c.new(SCALAR, 2)
-        low = Instr("s_add_u32", [there.part(0)], [here.part(0), Symbol(label, "lo", 4)])
-        high = Instr("s_addc_u32", [there.part(1)], [here.part(1), Symbol(label, "hi", 12)])
-        parts = [Instr("s_getpc_b64", [here], []), low, high]
-        # The addends count on these being adjacent, so no spill may come between them.
-        here.temp.can_spill = there.temp.can_spill = False
+        here, label = c.merged(SCALAR, 2), c.function.constants_label
+        low, high = here.words()
+        # The addends count on these being adjacent. So they are never spilled, and they work in
+        # place, which puts any wait for their registers before the first.
+        here.temp.can_spill = False
+        parts = [
+            Instr("s_getpc_b64", [here], []),
+            Instr("s_add_u32", [low], [low, Symbol(label, "lo", 4)]),
+            Instr("s_addc_u32", [high], [high, Symbol(label, "hi", 12)]),
+        ]
         c.add(bundle(parts))
-        return c.copy(SCALAR, there.words())
+        return c.copy(SCALAR, here.words())
 
     def _place(self, op: Op, address: Address) -> _Place:
         c, ref = self.c, op.args[0]
@@ -158,8 +163,20 @@ class Memory:
             index = c.multiply_add(word, scale, index, is_small)
         if is_checked:
             offset = min(offset, _LARGEST_BUFFER)
+        elif variable.traits & INTERIOR and self._may_be_negative(address):
+            # The hardware's offsets are unsigned, so they count from the lowest that there can be.
+            assert isinstance(base, Ref)
+            base = c.joined(wide_sum(c, "sub", base.words(), [_LARGEST_BUFFER, 0]))
+            offset += _LARGEST_BUFFER
+        offset &= ONES
+        if op.flags & WHOLE_WORD:
+            index, offset = c.word_op(ops.AND, c.word_op(ops.ADD, index, offset), ONES - 3), 0
         kind = "ds" if base is None else "buffer" if is_resource else "global"
         return _Place(kind, base, index, offset)
+
+    def _may_be_negative(self, address: Address) -> bool:
+        most = address.offset + sum(self.c.bound(value) * scale for value, scale in address.terms)
+        return most >= _LARGEST_BUFFER
 
     def _without_addend(self, value: Value) -> tuple[Value, int]:
         """The hardware's sum does not wrap, so a constant is split off only if this one cannot."""
@@ -181,9 +198,7 @@ class Memory:
         c, kind, base, index = self.c, place.kind, place.base, place.index
         offset = place.offset + at + (index if isinstance(index, int) else 0)
         near = offset % _OFFSET_LIMITS[kind]
-        index = c.word_op(
-            ops.ADD, 0 if isinstance(index, int) else index, offset - near & 0xFFFFFFFF
-        )
+        index = c.word_op(ops.ADD, 0 if isinstance(index, int) else index, offset - near & ONES)
         modifiers = {"offset": near, **more} if near else more
         uses: list[Operand]
         if kind == "ds":
@@ -197,30 +212,28 @@ class Memory:
             uses = [c.vector([index]), *data, base]
         c.add(Instr(f"{kind}_{name}", results, uses, modifiers, is_pinned=True))
 
-    def _pieces(self, place: _Place, type: Type, count: int, step: int) -> list[tuple[int, int]]:
+    def _pieces(self, op: Op, type: Type, count: int, step: int) -> list[tuple[int, int]]:
         """The offset and the size in bytes of each instruction's part."""
-        size = (type.bits + 7) // 8
-        if size < 4 or place.kind == "ds" or step != size:
-            return [(index * step, size) for index in range(count)]
+        size, space = (type.bits + 7) // 8, variable_of(op.args[0]).space
+        starts = [index * step for index in range(count)]
+        if space == PRIVATE:  # where a lane's words are not neighbours
+            return [(start + i, min(size, 4)) for start in starts for i in range(0, size, 4)]
+        if size < 4 or space == GROUP or step != size:
+            return [(start, size) for start in starts]
         return [(start, min(16, size * count - start)) for start in range(0, size * count, 16)]
-
-    def _split_for(self, op: Op, pieces: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        if variable_of(op.args[0]).space != PRIVATE:
-            return pieces
-        # A lane's words are not neighbours there.
-        return [(start + i, min(size, 4)) for start, size in pieces for i in range(0, size, 4)]
 
     def _load(self, op: Op) -> list[Word]:
         c, variable, type = self.c, variable_of(op.args[0]), op.results[0].type
         address = byte_address(op)
         place = self._place(op, address)
-        pieces = self._split_for(op, self._pieces(place, type, len(op.results), address.step))
+        pieces = self._pieces(op, type, len(op.results), address.step)
         words: list[Word] = []
         if self._can_use_scalar_cache(op, variable, place):
             name = "s_buffer_load" if place.kind == "buffer" else "s_load"
             for start, size in pieces:
                 for at, count in [(0, 2), (8, 1)] if size == 12 else [(0, size // 4)]:
-                    offset = c.word_op(ops.ADD, c.scalar(place.index), place.offset + start + at)
+                    constant = place.offset + start + at & ONES
+                    offset = c.word_op(ops.ADD, c.scalar(place.index), constant)
                     words += self._scalar_load(
                         name, place.base, offset, count, variable.space == STORAGE
                     )
@@ -267,9 +280,7 @@ class Memory:
                 words.append(c.valu("v_cndmask_b32", 0, 1, c.operand(value)))
             else:
                 words += c.words(value)[: (type.bits + 31) // 32]
-        for start, size in self._split_for(
-            op, self._pieces(place, type, len(values), address.step)
-        ):
+        for start, size in self._pieces(op, type, len(values), address.step):
             count = (size + 3) // 4
             self._store_piece(place, start, words[:count], size)
             del words[:count]

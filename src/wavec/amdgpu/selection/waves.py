@@ -190,7 +190,8 @@ def _synchronize(c: Context, op: Op) -> list[Word]:
     """The waves of a group share a compute unit, so only other groups need caches dropped."""
     target = c.target
     steps: list[tuple[str, list[Operand]]] = []
-    if op.imm & ~ops.GROUP_MEMORY:
+    # gfx900 cannot back out of a barrier, so no access that could fault may be under way there.
+    if op.imm & ~ops.GROUP_MEMORY or (op.info is ops.BARRIER and target.is_gfx9):
         steps.append(("s_waitcnt", [pack_counters(target, vmcnt=0, lgkmcnt=0)]))
         if not target.is_gfx9:
             steps.append(("s_waitcnt_vscnt", [Register(NULL), 0]))

@@ -78,6 +78,17 @@ def _convert(kind: str, value: Array) -> Array:
     return clipped
 
 
+def _dot_product(kind: str, a: Array, b: Array, total: Array) -> Array:
+    """Of the elements of that kind which two words hold."""
+    width = bit_width(kind)
+    for shift in range(0, 32, width):
+        x, y = (extend(word >> shift, width, kind[0] == "i") for word in (a, b))
+        if kind[0] == "f":
+            x, y = floats.from_bits(x, width), floats.from_bits(y, width)
+        total = total + x * y
+    return total
+
+
 _RELATIONS: dict[str, Operation] = {
     **{name: getattr(operator, name) for name in ("lt", "eq", "le", "gt", "ge", "ne")},
     "f": lambda a, _: np.zeros(len(a), np.bool_),
@@ -177,6 +188,8 @@ def operation(opcode: Opcode) -> Operation:
         if relation == "class":
             return partial(floats.classify, bit_width(opcode.sources[0]))
         return _RELATIONS.get(relation) or (lambda a, b: ~_RELATIONS[relation[1:]](a, b))
+    if stem.startswith("dot"):
+        return partial(_dot_product, opcode.name.rpartition("_")[2])
     kind = opcode.results[0]
     width, is_signed = bit_width(kind), kind[0] == "i"
     if kind[0] == "f" and stem in _FLOAT:

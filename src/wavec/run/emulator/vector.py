@@ -24,7 +24,14 @@ _CLAMP_NAN = 1 << 8  # in MODE
 
 def accumulates(name: str) -> bool:
     """Whether the result register is also the last source."""
-    return name.startswith(("v_mac_", "v_fmac_"))
+    return name.startswith(("v_mac_", "v_fmac_", "v_dot2c_", "v_dot4c_"))
+
+
+def _takes_whole_words(dot: Instruction) -> bool:
+    """Whether its factors are words as they stand. An inline constant may be only a half."""
+    constants = [source for source in dot.sources[:2] if isinstance(source, Constant)]
+    has_inline_float = any(240 <= source_code(c.bits, "u32", 32) < LITERAL for c in constants)
+    return not has_inline_float and dot.modifiers.keys() <= {"clamp"}
 
 
 class VectorStep:
@@ -52,6 +59,8 @@ class VectorStep:
 
     def __call__(self, wave: Wave) -> None:
         instruction, active = self.instruction, wave.active
+        if self.stem.startswith("dot") and not _takes_whole_words(instruction):
+            raise Unsupported("source modifiers and inline floats are not supported here")
         raw = [wave.read_lanes(operand) for operand, _ in self.inputs]
         if instruction.form == "dpp":
             raw[0], enabled = apply_dpp(wave, instruction, raw[0])
