@@ -9,6 +9,7 @@ import pytest
 from random_programs import CELLS, THREADS, random_module, results
 
 from wavec.check.fuzzing.programs import generate
+from wavec.check.sides import buffer_of
 from wavec.driver.fuzzing.targets import Subject
 from wavec.driver.running import runner_for
 from wavec.ir import ops
@@ -42,7 +43,7 @@ def test_random_programs(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_fuzzers_programs(seed):
     program = generate(seed, "hlsl", is_portable=False)
-    subject = Subject("program.hlsl", program.text, "hlsl", ("-T", "cs_6_6"))
+    subject = Subject("program.hlsl", program.text, "hlsl", ("-T", "cs_6_6", *program.flags))
     module = subject.compilation(None).read(subject.file())
     runner = runner_for(module)
     for variant in range(2):
@@ -50,7 +51,10 @@ def test_the_fuzzers_programs(seed):
         for engine in ("reference", "jit"):
             case = program.case(module, variant, (4, 8, 32, 16)[seed % 4])
             runner.run(case, engine)
-            seen.append([bytes(bound[0].data) for bound in case.resources.values()])
+            buffers = [
+                buffer_of(each) for bound in case.resources.values() for each in bound.values()
+            ]
+            seen.append([bytes(buffer.data) for buffer in buffers if buffer is not None])
         assert seen[0] == seen[1]
 
 

@@ -13,6 +13,8 @@ from wavec.driver.running import runner_for
 from wavec.ir.text.parser import parse_module
 from wavec.ir.text.printer import print_module
 from wavec.run.dispatch import Dispatch
+from wavec.run.engines import Runner
+from wavec.run.resources import Buffer
 from wavec.support.source import Source
 
 BUFFERS = "StructuredBuffer<uint> In; RWStructuredBuffer<uint> Out;"
@@ -86,6 +88,13 @@ def test_private_and_constant_arrays():
         Out[t] = own[t % 5] + own[In[0] % 5] + seen[t % 3];"""
     source = compute(body, "static const uint table[4] = {5, 50, 500, 5000};")
     on_both(source, {"In": words(32), "Out": zeros(32)}, wave_size=8)
+
+
+def test_each_wave_starts_with_its_static_arrays_set():
+    declarations = "static uint counts[4096]; static double2 pairs[2] = {1, 2, 3, 4};"
+    body = """pairs[In[t] & 1].y += ++counts[In[t] & 3];
+        Out[t] = counts[t & 3] + 10 * pairs[t & 1].x + 100 * pairs[1].y;"""
+    on_both(compute(body, declarations), {"In": words(64), "Out": zeros(64)}, groups=2, wave_size=8)
 
 
 def test_arrays_of_resources_and_counters():
@@ -261,6 +270,61 @@ PRIVATE_TABLE = """wir 1
       return
     }
 """
+
+
+def left_by_both(declaration, body):
+    """What a kernel of 8 threads leaves in `@Out`, which starts with each word's index."""
+    module = parse_module(Source("test.wir", f"""wir 1
+        module compute @main group_size=(8, 1, 1) robust
+        storage @Out: array<u32 stride=4> writable binding=(0, 0) register=(0, 0)
+        {declaration}
+        function @main() {{
+          %t: i32 = lane_index
+          %x: i32 = load @Out[%t]
+          {body}
+          store @Out[%t], %r
+          return
+        }}"""))  # fmt: skip
+    seen = []
+    for engine in ("reference", "jit"):
+        out, dispatch = np.arange(8, dtype=np.uint32), Dispatch(8)
+        for variable in module.variables:
+            if variable.is_resource():
+                dispatch.bind(variable, Buffer(out.data))
+        Runner(module).run(dispatch, engine)
+        seen.append(out.tolist())
+    assert seen[0] == seen[1]
+    return seen[1]
+
+
+@pytest.mark.parametrize(
+    ("type", "path"),
+    [
+        ("array<array<u32, 8 stride=4> stride=32>", "0x8000000, %x"),
+        ("array<u32, 8 stride=1073741825>", "%x"),
+    ],
+)
+def test_an_offset_past_4_gib_does_not_wrap(type, path):
+    declaration = f"storage @Far: {type} binding=(0, 1) register=(0, 1)"
+    assert left_by_both(declaration, f"%r: i32 = load @Far[{path}]") == [0] * 8
+
+
+def test_a_lane_stays_out_of_its_neighbour_s_raw_memory():
+    body = """store @own[0], %x, 50
+        %at: i32 = and %x, 4
+        store @own[%at], 60, 70
+        %a: i32, %b: i32 = load @own[4]
+        %first: i32 = load @own[0]
+        %sum: i32 = add %a, %b
+        %r: i32 = add %sum, %first"""
+    assert left_by_both("private @own: raw<8>", body) == [130] * 4 + [64, 65, 66, 67]
+
+
+def test_variables_that_would_exhaust_memory_are_refused():
+    text = PRIVATE_TABLE.replace("array<u32, 2> initializer=(3, 4)", "array<u32, 1048576>")
+    text = text.replace("(64, 1, 1)", "(1024, 1, 1)").replace("store", "barrier\nstore")
+    with pytest.raises(wavec.CompileError, match="exceed the JIT's"):
+        Runner(parse_module(Source("table.wir", text))).run(Dispatch(), "jit")
 
 
 def test_large_jobs_go_to_the_jit_which_leaves_the_module_as_it_was():

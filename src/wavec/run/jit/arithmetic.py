@@ -35,6 +35,7 @@ _LIBRARY: Final = (
     ops.EXP, ops.EXP2, ops.LOG, ops.LOG2, ops.SIN, ops.COS, ops.TAN, ops.ASIN, ops.ACOS, ops.ATAN,
     ops.ATAN2, ops.SINH, ops.COSH, ops.TANH,
 )  # fmt: skip
+C_FUNCTIONS: Final = (*[info.name for info in _LIBRARY], "pow", "fmod", "fma")
 _LEAST_NORMAL_BITS: Final = 0x00800000
 
 

@@ -171,6 +171,9 @@ class Code:
 
     def compare(self, predicate: str, a: Operand, b: Operand | int) -> Operand:
         a, b = self._alike(a, b)
+        is_unsigned_less = predicate == "ult" and a.element not in _FLOAT_BITS
+        if is_unsigned_less and a.bits is not None and b.bits is not None:  # as bounds checks are
+            return literal("i1", a.bits < b.bits, a.lanes)
         opcode = "fcmp" if a.element in _FLOAT_BITS else "icmp"
         return self.value("i1", a.lanes, f"{opcode} {predicate} {a}, {b.name}")
 
@@ -258,10 +261,11 @@ class Code:
             return self.cast("trunc", self.load("i8", address, lanes), "i1")
         return self.value(element, lanes, f"load {type_text(element, lanes)}, {address}, align 1")
 
-    def store(self, value: Operand, address: Operand) -> None:
+    def store(self, value: Operand, address: Operand, stays: bool = False) -> None:
+        """LLVM does not try to reorder or merge one that `stays`."""
         if value.element == "i1":
             value = self.resize(value, "i8")
-        self.emit(f"store {value}, {address}, align 1")
+        self.emit(f"store {'volatile ' * stays}{value}, {address}, align 1")
 
     def row(self, vector: Operand) -> Operand:
         """The address of a copy in memory, until `free_rows`. Reuse keeps the stack small."""

@@ -7,6 +7,7 @@ the innermost construct that can have other lanes goes on, just as in the interp
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import dropwhile
 from typing import Final
 
 from wavec.ir import ops
@@ -123,7 +124,10 @@ class Control:
         if construct.info is ops.LOOP:
             self._loop(step, frame, entered)
         elif construct.info is ops.BLOCK:
-            self._region(step.regions[0], wave.mask)
+            steps = step.regions[0]
+            if step is wave.program.entry:  # a static array starts with a store for each element
+                steps = list(dropwhile(wave.layout.absorb, steps))
+            self._region(steps, wave.mask)
         else:
             self._branch(step, frame)
         self.frames.pop()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -13,15 +14,17 @@ import llvmlite.binding as llvm
 from wavec.ir import ops
 from wavec.ir.editing import walk
 from wavec.run.interpreter.program import Program
+from wavec.run.jit.arithmetic import C_FUNCTIONS
 from wavec.run.jit.control import Control
 from wavec.run.jit.groups import PARAMETERS, Worker
 from wavec.run.jit.operations import is_for_the_host
 from wavec.run.jit.wave import FRAME, GROUP_MEMORY, HOST, POINT, WAVE_INDEX, WORKSPACE, WaveCode
-from wavec.run.jit.workspace import Layout
+from wavec.run.jit.workspace import Layout, check_size
 from wavec.support.diagnostics import error_at
 
 _ENTRY: Final = "run_groups"
 _SIGNATURE: Final = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(PARAMETERS))
+_MOST_LINES: Final = 1_000_000  # LLVM takes a minute for so many, and cannot be interrupted
 _COMPILING: Final = threading.Lock()
 
 
@@ -39,9 +42,13 @@ class Kernel:
         Control(wave).write_body()
         self.sites = wave.sites
         self.suspends = bool(wave.suspension.constructs)
+        check_size(self.layout.size(self.suspends), body.location)
         self.may_spin = bool(wave.suspension.spinning)
         self.needs_interpreter = any(map(is_for_the_host, wave.sites))
         text = _module_text(wave, self.suspends)
+        if text.count("\n") > _MOST_LINES:
+            message = f"the shader is too large for the JIT, at over {_MOST_LINES} instructions"
+            raise error_at(body.location, f"{message}; use the reference engine")
         if "half" in text and not _converts_halves():
             raise error_at(body.location, "the JIT needs a processor with F16C for 16-bit floats")
         with _COMPILING:
@@ -63,6 +70,10 @@ def _module_text(wave: WaveCode, suspends: bool) -> str:
 def _features() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    if sys.platform == "win32":  # where LLVM would find the old msvcrt's, and not Python's
+        runtime = ctypes.CDLL("ucrtbase")
+        for name in C_FUNCTIONS:
+            llvm.add_symbol(name, ctypes.cast(runtime[name], ctypes.c_void_p).value)
     return llvm.get_host_cpu_features()
 
 

@@ -96,9 +96,8 @@ class _Job:
 class _Worker:
     def __init__(self, job: _Job) -> None:
         kernel, layout = job.kernel, job.kernel.layout
-        frames = layout.waves if kernel.suspends else 1
         self.job = job
-        self.memory = _zeros(layout.frames_offset() + frames * layout.frame_size())
+        self.memory = _zeros(layout.size(kernel.suspends))
         self.fields = self.memory.view(np.int64)
         self.fields[fields.GROUP_NUMBER] = _NO_GROUP
         self.wave = Wave(job.run, (0, 0, 0), 0, list(range(layout.wave_size)))

@@ -7,12 +7,13 @@ bounds it moves whole vectors, and otherwise it goes lane by lane.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.access import path_operands, variable_of
 from wavec.ir.layout import ArrayType, RawType
-from wavec.ir.module import CONSTANT, GROUP, Variable
+from wavec.ir.module import CONSTANT, GROUP, PRIVATE, Variable
 from wavec.ir.nodes import Op
 from wavec.run.interpreter.program import Path
 from wavec.run.jit import workspace as fields
@@ -37,12 +38,22 @@ _READ_MODIFY_WRITE: Final = {ops.SMIN: "min", ops.SMAX: "max", None: "xchg"}
 def access_memory(wave: WaveCode, op: Op, path: Path) -> list[Operand]:
     if op.info is ops.ARRAY_LENGTH:
         return [_Access(wave, op, path, "i32").length()]
-    if op.info is ops.STORE:
-        values = [wave.operand(arg) for arg in path_operands(op)]
-        _Access(wave, op, path, values[0].element).store(values)
-        return []
-    access = _Access(wave, op, path, element_of(op.values()[0].type))
-    return [access.atomic()] if op.info.flags & ops.WRITES else access.load()
+    is_store = op.info is ops.STORE
+    moved = path_operands(op) if is_store else op.values()
+    element = element_of(moved[0].type)
+    if op.info.flags & ops.WRITES and not is_store:
+        return [_Access(wave, op, path, element).atomic()]
+    # The end of a lane's own raw memory may come after any scalar, with the next lane's beyond it.
+    is_own_raw = path.variable.space == PRIVATE and isinstance(path.type, RawType)
+    count = 1 if is_own_raw else len(moved)
+    loaded = []
+    for first in range(0, len(moved), count):
+        access = _Access(wave, op, path, element, first, count)
+        if is_store:
+            access.store([wave.operand(value) for value in moved[first : first + count]])
+        else:
+            loaded += access.load()
+    return loaded
 
 
 def add_to_counter(wave: WaveCode, op: Op) -> Operand:
@@ -100,19 +111,33 @@ def _by_lane(
     return [code.load(element, row, wave.size) for element, row in zip(elements, rows, strict=True)]
 
 
-class _Access:
-    """The address is `offset` plus each of `indices` times its scale, in bytes."""
+@dataclass(frozen=True, slots=True)
+class _Runs:
+    starts: list[Operand]
+    step: int  # from one lane to the next, in scalars
+    valid: Operand  # whether the lanes do step so, and all that they span is in bounds
+    is_likely: bool
 
-    def __init__(self, wave: WaveCode, op: Op, path: Path, element: str) -> None:
+
+class _Access:
+    """`count` of an op's scalars, from its `first`.
+
+    The address is `offset` plus each of `indices` times its scale, in bytes.
+    """
+
+    def __init__(
+        self, wave: WaveCode, op: Op, path: Path, element: str, first: int = 0, count: int = 1
+    ) -> None:
         self.wave = wave
         self.code = wave.code
         self.op = op
         self.path = path
         self.element = element
         self.size = size_of(element)
+        self.count = count
         self.place = wave.layout.places.get(path.variable)
         unit = 1 if self.place is None else self.place.scale
-        self.offset = min(path.offset * unit, MAX_BUFFER_BYTES)
+        self.offset = min((path.offset + first * path.spacing) * unit, MAX_BUFFER_BYTES)
         self.spacing = path.spacing * unit
         self.ref = wave.operand(op.args[0])
         self.indices = [wave.lanes(wave.values_by_slot[index.slot]) for index in path.indices]
@@ -130,10 +155,11 @@ class _Access:
 
     def _keep_within_own_copy(self) -> None:
         """Lanes' copies of raw memory lie end to end, so each has a bound of its own."""
-        room = self.lane_stride - self.size + self.alignment
+        last_start = self.lane_stride - self.size & -self.alignment
+        room = last_start + self.alignment - self.offset
         if self.path.indices:
             self.bounds[0] = max(room, 1)
-        elif self.offset >= room:
+        if room <= 0:
             self.offset = MAX_BUFFER_BYTES
 
     def _memory(self, ref: Operand, size_field: int = fields.MAPPED) -> tuple[Operand, Operand]:
@@ -168,16 +194,15 @@ class _Access:
             )
         return code.binary("and", offset, -self.alignment), valid
 
+    def _reach(self) -> int:
+        """The largest offset that the indices with bounds can give."""
+        pairs = zip(self.bounds, self.scales, strict=True)
+        return self.offset + sum((bound - 1) * scale for bound, scale in pairs if bound)
+
     def _is_kept_inside_by_its_bounds(self) -> bool:
         if self.place is None or not all(self.bounds):
             return False
-        last = sum(
-            (bound - 1) * scale for bound, scale in zip(self.bounds, self.scales, strict=True)
-        )
-        count = max(
-            len(self.op.results), len(path_operands(self.op)) * (self.op.info is ops.STORE), 1
-        )
-        return self.offset + last + (count - 1) * self.spacing + self.size <= self.place.size
+        return self._reach() + (self.count - 1) * self.spacing + self.size <= self.place.size
 
     def _fits(self, offset: Operand, length: int, limit: Operand) -> Operand:
         if self._is_kept_inside_by_its_bounds():
@@ -186,15 +211,13 @@ class _Access:
         room = self.code.binary("sub", limit, offset)
         return self.code.binary("and", starts_inside, self.code.compare("uge", room, length))
 
-    def _addresses(
-        self, ref: Operand, indices: list[Operand], count: int
-    ) -> list[tuple[Operand, Operand]]:
+    def _addresses(self, ref: Operand, indices: list[Operand]) -> list[tuple[Operand, Operand]]:
         """For each scalar, an address that is safe to use, and whether it is the one asked for."""
         code = self.code
         base, limit = self._memory(ref)
         first, in_arrays = self._offset(indices, [0] * len(indices))
         addresses = []
-        for position in range(count):
+        for position in range(self.count):
             offset = code.binary("add", first, position * self.spacing)
             valid = code.binary("and", in_arrays, self._fits(offset, self.size, limit))
             address = code.select(valid, code.offset(base, offset), self.wave.field(fields.SINK))
@@ -202,21 +225,21 @@ class _Access:
         return addresses
 
     def _load_one(self, ref: Operand, *indices: Operand) -> list[Operand]:
-        places = self._addresses(ref, list(indices), len(self.op.results))
+        places = self._addresses(ref, list(indices))
         return [self.code.select(ok, self.code.load(self.element, at), 0) for at, ok in places]
 
     def _store_one(self, ref: Operand, *operands: Operand) -> list[Operand]:
         indices, values = list(operands[: len(self.indices)]), operands[len(self.indices) :]
-        places = self._addresses(ref, indices, len(values))
+        places = self._addresses(ref, indices)
         for value, (address, _) in zip(values, places, strict=True):
             self.code.store(value, address)
         return []
 
     # Whole runs.
 
-    def _ramps(self, count: int) -> tuple[list[Ramp], Operand] | None:
+    def _ramps(self) -> tuple[list[Ramp], Operand] | None:
         """The indices as ramps, and whether they are. A vector is guessed to count up by one."""
-        wave, code = self.wave, self.code
+        wave, code, count = self.wave, self.code, self.count
         ramps, holds = [], TRUE
         for index, scale in zip(self.indices, self.scales, strict=True):
             ramp = wave.as_ramp(index)
@@ -232,15 +255,10 @@ class _Access:
             ramps.append(ramp)
         return ramps, holds
 
-    def _runs(
-        self, count: int, suits: Callable[[int], bool], otherwise: str
-    ) -> tuple[list[Operand], int] | None:
-        """Where each run of lanes starts, and by how many scalars they step, if that `suits`.
-
-        The code goes on only if all that they span is in bounds.
-        """
-        wave, code = self.wave, self.code
-        found = None if self.ref.lanes or self.spacing % self.size else self._ramps(count)
+    def _runs(self, suits: Callable[[int], bool]) -> _Runs | None:
+        """The lanes' addresses as runs, if the step between them `suits`."""
+        wave, code, count = self.wave, self.code, self.count
+        found = None if self.ref.lanes or self.spacing % self.size else self._ramps()
         if found is None:
             return None
         ramps, valid = found
@@ -257,8 +275,7 @@ class _Access:
             valid = code.binary("and", valid, in_arrays)
             valid = code.binary("and", valid, self._fits(offset, length, limit))
             starts.append(code.offset(base, offset))
-        code.require(valid, otherwise, likely=all(map(wave.as_ramp, self.indices)))
-        return starts, stride // self.size
+        return _Runs(starts, stride // self.size, valid, all(map(wave.as_ramp, self.indices)))
 
     def _load_run(self, start: Operand, step: int) -> Operand:
         code, length = self.code, self.wave.run_length
@@ -270,7 +287,8 @@ class _Access:
     def _store_run(self, vector: Operand, start: Operand, flags: Operand) -> None:
         code = self.code
         if flags.bits:
-            code.store(vector, start)
+            # Trying to merge an array's stores would take LLVM quadratic time.
+            code.store(vector, start, stays=self.lane_stride > 0)
         elif self.place is not None:  # no other thread can see that this rewrites the rest
             code.store(
                 code.select(flags, vector, code.load(self.element, start, vector.lanes)), start
@@ -281,18 +299,18 @@ class _Access:
     # Any lanes.
 
     def _gather(self) -> list[Operand]:
+        """For offsets that fit in 32 bits, as long as an index with no bound is given one."""
         wave, code = self.wave, self.code
         base, limit = self._memory(self.ref)
         first, valid = literal("i32", self.offset), TRUE
-        # A check that offsets do not wrap leaves room for all that the other indices can add.
-        reach = self.offset + sum(s * b for s, b in zip(self.scales, self.bounds, strict=True))
+        room = MAX_BUFFER_BYTES - self._reach()
         for index, scale, bound in zip(self._operands(), self.scales, self.bounds, strict=True):
-            end = bound or max(MAX_BUFFER_BYTES - reach, 0) // max(scale, 1)
+            end = bound or min(room // max(scale, 1) + 1, MAX_BUFFER_BYTES)
             valid = code.binary("and", valid, code.compare("ult", index, end))
             first = code.binary("add", first, code.binary("mul", index, scale))
         first = code.binary("and", first, -self.alignment)
         results = []
-        for position in range(len(self.op.results)):
+        for position in range(self.count):
             skipped = position * self.spacing
             end_offset = code.intrinsic("usub.sat", limit, skipped + self.size - 1)
             fits = code.binary(
@@ -304,58 +322,80 @@ class _Access:
             results.append(code.select(fits, loaded, 0))
         return results
 
-    def load(self) -> list[Operand]:
-        wave, code, count = self.wave, self.code, len(self.op.results)
-        if self._is_uniform():
-            return self._load_one(self.ref, *self._operands())
-        results = [code.slot(self.element, wave.size) for _ in range(count)]
-        scattered, after = code.label(), code.label()
-        runs = self._runs(count, lambda step: step <= _MOST_SKIPPED, scattered)
-        if runs is not None:
-            for position, slot in enumerate(results):
-                starts = [code.offset(start, position * self.spacing) for start in runs[0]]
-                code.set(slot, code.concatenate([self._load_run(at, runs[1]) for at in starts]))
-            code.jump(after)
-            code.start(scattered)
-        is_rare = runs is not None and all(map(wave.as_ramp, self.indices))
-        if self.ref.lanes or is_rare:
-            operands = [self.ref, *self._operands()]
-            loaded = _by_lane(wave, wave.mask, operands, [self.element] * count, self._load_one)
-        else:
-            loaded = self._gather()
-        for slot, vector in zip(results, loaded, strict=True):
+    # Whole accesses.
+
+    def _load_runs(self, runs: _Runs) -> list[Operand]:
+        code, vectors = self.code, []
+        for position in range(self.count):
+            starts = [code.offset(start, position * self.spacing) for start in runs.starts]
+            vectors.append(code.concatenate([self._load_run(at, runs.step) for at in starts]))
+        return vectors
+
+    def _load_scattered(self, is_rare: bool) -> list[Operand]:
+        may_wrap = self._reach() >= MAX_BUFFER_BYTES or self.bounds.count(0) > 1
+        if not (self.ref.lanes or is_rare or may_wrap):
+            return self._gather()
+        operands, elements = [self.ref, *self._operands()], [self.element] * self.count
+        return _by_lane(self.wave, self.wave.mask, operands, elements, self._load_one)
+
+    def _store_runs(self, runs: _Runs, values: list[Operand], mask: Operand) -> list[Operand]:
+        wave, code = self.wave, self.code
+        vectors, flags = [code.splat(value, wave.size) for value in values], wave.flags(mask)
+        for run, start in enumerate(runs.starts):
+            lanes = range(run * wave.run_length, (run + 1) * wave.run_length)
+            for first in range(0, self.count, runs.step):
+                woven = _weave(code, vectors[first : first + runs.step], lanes)
+                enabled = flags if flags.bits else _weave(code, [flags] * runs.step, lanes)
+                self._store_run(woven, code.offset(start, first * self.spacing), enabled)
+        return []
+
+    def _either(
+        self,
+        runs: _Runs | None,
+        by_runs: Callable[[_Runs], list[Operand]],
+        scattered: Callable[[], list[Operand]],
+    ) -> list[Operand]:
+        """Write the first way where the runs are valid, and the second where they are not."""
+        if runs is None:
+            return scattered()
+        if runs.valid.bits:
+            return by_runs(runs)
+        code = self.code
+        otherwise, after = code.label(), code.label()
+        code.require(runs.valid, otherwise, runs.is_likely)
+        results = [code.variable(vector) for vector in by_runs(runs)]
+        code.jump(after)
+        code.start(otherwise)
+        for slot, vector in zip(results, scattered(), strict=True):
             code.set(slot, vector)
         code.fall_into(after)
         return [code.get(slot) for slot in results]
 
+    def load(self) -> list[Operand]:
+        if self._is_uniform():
+            return self._load_one(self.ref, *self._operands())
+        runs = self._runs(lambda step: step <= _MOST_SKIPPED)
+        is_rare = runs is not None and runs.is_likely
+        return self._either(runs, self._load_runs, lambda: self._load_scattered(is_rare))
+
     def store(self, values: list[Operand]) -> None:
-        wave, code, count = self.wave, self.code, len(values)
-        mask = self._writing_lanes()
+        wave, mask = self.wave, self._writing_lanes()
         if self._is_uniform() and mask is wave.mask and not any(v.lanes for v in values):
             self._store_one(self.ref, *self._operands(), *values)
             return
+
+        def scattered() -> list[Operand]:
+            return _by_lane(wave, mask, [self.ref, *self._operands(), *values], [], self._store_one)
+
         # Either the scalars of a lane are adjacent and fill its step, or each has its own vector.
-        together = count if self.spacing == self.size else 1
-        scattered, after = code.label(), code.label()
-        runs = self._runs(count, lambda step: step == together, scattered)
-        if runs is not None:
-            vectors = [code.splat(value, wave.size) for value in values]
-            flags = wave.flags(mask)
-            for run, start in enumerate(runs[0]):
-                lanes = range(run * wave.run_length, (run + 1) * wave.run_length)
-                for first in range(0, count, together):
-                    woven = _weave(code, vectors[first : first + together], lanes)
-                    enabled = flags if flags.bits else _weave(code, [flags] * together, lanes)
-                    self._store_run(woven, code.offset(start, first * self.spacing), enabled)
-            code.jump(after)
-            code.start(scattered)
-        _by_lane(wave, mask, [self.ref, *self._operands(), *values], [], self._store_one)
-        code.fall_into(after)
+        together = self.count if self.spacing == self.size else 1
+        runs = self._runs(lambda step: step == together)
+        self._either(runs, lambda runs: self._store_runs(runs, values, mask), scattered)
 
     def atomic(self) -> Operand:
         def update(ref: Operand, *operands: Operand) -> list[Operand]:
             indices, values = list(operands[: len(self.indices)]), operands[len(self.indices) :]
-            ((address, valid),) = self._addresses(ref, indices, 1)
+            ((address, valid),) = self._addresses(ref, indices)
             return [self.code.select(valid, self._update(address, list(values)), 0)]
 
         values = [self.wave.operand(arg) for arg in path_operands(self.op)]

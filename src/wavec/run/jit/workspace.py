@@ -8,16 +8,22 @@ from __future__ import annotations
 
 from typing import Final
 
+from wavec.ir import ops
+from wavec.ir.access import path_operands
 from wavec.ir.layout import RawType, round_up
-from wavec.ir.module import COMPUTE, CONSTANT, GROUP, INPUT, OUTPUT, Variable
+from wavec.ir.module import COMPUTE, CONSTANT, GROUP, INPUT, OUTPUT, PRIVATE, Variable
+from wavec.ir.nodes import Const
 from wavec.ir.types import Type
 from wavec.run.dispatch import WAVE_SIZES
 from wavec.run.interface import bindable_variables
-from wavec.run.interpreter.program import Program
+from wavec.run.interpreter.program import Program, Step
 from wavec.run.values import Lane, byte_size, decode, encode
+from wavec.support.diagnostics import error_at
+from wavec.support.source import Location
 
 WORD: Final = 8  # bytes in a field, and in a lane's place in an exchange row
 ALIGNMENT: Final = 64
+_MOST_BYTES: Final = 1 << 30  # of a workspace
 
 # The fields that all workers share.
 NEXT_GROUP: Final = 0
@@ -93,6 +99,27 @@ class Layout:
     def frame_size(self) -> int:
         return aligned(len(self.private) + self.kept_size)
 
+    def size(self, suspends: bool) -> int:
+        """Waves that run to their end one after another share a frame."""
+        return self.frames_offset() + (self.waves if suspends else 1) * self.frame_size()
+
+    def absorb(self, step: Step) -> bool:
+        """If it stores constants in private memory, let that start with them instead."""
+        path, op = step.path, step.op
+        if op.info is not ops.STORE or path is None or path.variable.space != PRIVATE:
+            return False
+        values = [value for value in path_operands(op) if isinstance(value, Const)]
+        if path.indices or not path.in_cells or len(values) < len(path_operands(op)):
+            return False
+        place = self.places[path.variable]
+        if (path.offset + len(values)) * place.scale > place.size:  # as in an array of no length
+            return False
+        for cell, value in enumerate(values, path.offset):
+            start = place.offset + cell * place.scale
+            one = value.bits.to_bytes(place.lane_stride, "little")
+            self.private[start : start + place.scale] = one * self.wave_size
+        return True
+
     def write_cells(self, block: memoryview, variable: Variable, cells: list[Lane]) -> None:
         """`cells` has one copy after another, as the interpreter's waves do."""
         for (type, offset), value in zip(self._cells(variable), cells, strict=False):
@@ -115,18 +142,25 @@ class Layout:
         is_private = block is self.private
         copies = self.wave_size if is_private else 1
         if isinstance(variable.content, RawType):
-            first = bytes(self.program.first_bytes(variable).data)
-            place = Place(len(block), len(first) * copies, 1, len(first) * is_private)
-            block += first * copies
+            size = variable.content.size()
+            place = Place(len(block), size * copies, 1, size * is_private)
         else:
             scalars = self.program.scalars(variable.content)
             cell = max((byte_size(scalar.type) for scalar in scalars), default=1)
-            place = Place(
-                len(block), len(scalars) * cell * copies, cell * copies, cell * is_private
-            )
-            block += bytes(place.size)
+            row = cell * copies
+            place = Place(len(block), len(scalars) * row, row, cell * is_private)
         self.places[variable] = place
-        block += bytes(aligned(len(block)) - len(block))
-        if variable.initializer and variable in self.program.first_cells:
-            with memoryview(block) as view:
-                self.write_cells(view, variable, self.program.first_cells[variable] * copies)
+        check_size(place.offset + place.size, variable.location)
+        if variable.initializer and isinstance(variable.content, RawType):
+            block += bytes(self.program.first_bytes(variable).data) * copies
+        elif variable.initializer:
+            for scalar, value in zip(scalars, self.program.first_cells[variable], strict=True):
+                one = bytearray(cell)
+                encode(scalar.type, memoryview(one), 0, value)
+                block += one * copies
+        block += bytes(aligned(place.offset + place.size) - len(block))
+
+
+def check_size(size: int, at: Location | None) -> None:
+    if size > _MOST_BYTES:
+        raise error_at(at, f"the variables of a group exceed the JIT's {_MOST_BYTES} bytes")
