@@ -80,6 +80,11 @@ def test_a_value_cannot_leave_its_construct():
         parse(PRELUDE + "block {\n %y: i32 = add %x, 1\n exit\n}\n %z: i32 = add %y, 1\n return }")
 
 
+def test_a_shader_model_must_fit_a_container():
+    with pytest.raises(CompileError, match=r"no shader model 4294967292\.0"):
+        parse("wir 1\nmodule compute @f shader_model=(4294967292, 0)\nfunction @f() { return }")
+
+
 def test_a_later_version_is_refused():
     with pytest.raises(CompileError, match="reads version 1"):
         parse("wir 2\n")

@@ -144,3 +144,8 @@ def doubling_empty_structs(size):
 
 def copies(size):
     return hlsl("int a[100000] = (int[100000])x;" + chain(size, "int b{n}[100000] = a;"))
+
+
+def doubling_structs(size, wrap=hlsl):
+    types = "struct S0 { int m; };" + chain(size, "struct S{n} {{ S{before} a, b; }};")
+    return wrap(f"S{size} s;", types)

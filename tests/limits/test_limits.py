@@ -37,6 +37,7 @@ PAST = [
     (large.unrolling, 1 << 30, limits.MAX_UNROLL),
     (large.array, 1 << 30, limits.MAX_VALUE_SCALARS),
     (large.constant_buffer, 1 << 30, limits.MAX_VALUE_SCALARS),
+    (large.doubling_structs, 60, limits.MAX_VALUE_SCALARS),
     (large.doubling_empty_structs, 60, limits.MAX_VALUE_SCALARS),
 ]
 WITHIN = [
@@ -53,7 +54,14 @@ WITHIN = [
     (large.calls_in_loops, limits.MAX_REGION_DEPTH // 22),
     (large.llvm_loops, limits.MAX_REGION_DEPTH // 2 - 6),
 ]
-IN_GLSL_TOO = (large.arguments, large.operators, large.structs, large.calls_in_sums, large.array)
+IN_GLSL_TOO = (
+    large.arguments,
+    large.operators,
+    large.structs,
+    large.calls_in_sums,
+    large.array,
+    large.doubling_structs,
+)
 
 
 def in_each_language(rows):
@@ -86,6 +94,13 @@ def test_a_refusal_names_its_limit(grow, arguments, extension, limit, tmp_path):
 def test_the_deepest_inputs_fit_a_small_stack(grow, arguments, extension, tmp_path):
     done = compile_capped(tmp_path / f"large.{extension}", grow(*arguments))
     assert done.returncode == 0, done.stderr[:300]
+
+
+def test_a_block_whose_offsets_would_wrap_is_refused(tmp_path):
+    block = f"layout(binding = 1) buffer Large {{ int many[{1 << 30}]; int last; }};"
+    done = compile_capped(tmp_path / "large.comp", large.glsl("x = last;", block))
+    assert done.returncode == 1
+    assert f"limit of {limits.MAX_BUFFER_BYTES} bytes" in done.stderr
 
 
 def test_a_buffer_that_is_too_large_is_never_allocated(tmp_path):

@@ -29,7 +29,7 @@ NON_UNIFORM: Final = 2  # on a handle: its index may differ between lanes
 
 # `Construct.hint`.
 NO_HINT: Final = 0
-UNROLL: Final = 1  # `imm` bounds the iterations, if it is not 0
+UNROLL: Final = 1  # `imm` is the count that the source suggested, or 0
 DONT_UNROLL: Final = 2
 FLATTEN: Final = 3
 DONT_FLATTEN: Final = 4

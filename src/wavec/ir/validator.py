@@ -42,6 +42,8 @@ def validate(module: Module) -> None:
     at = module.entry.body.location
     _expect(at, module.stage in STAGES, f"there is no stage '{module.stage}'")
     _expect(at, module.entry in module.functions, "the entry point is not listed")
+    major, minor = module.shader_model
+    _expect(at, max(major, minor) < 16, f"there is no shader model {major}.{minor}")
     _expect(at, len(module.group_size) == 3, "a group size has three extents")
     for extent in module.group_size:
         is_static = isinstance(extent, (Const, SpecConstant, SpecExpression))

@@ -27,6 +27,7 @@ MAX_OPS: Final = 1_000_000  # in one function, after inlining and unrolling
 MAX_FUNCTIONS: Final = 10_000  # that one entry point reaches
 MAX_UNROLL: Final = 4096  # iterations of one loop
 MAX_VALUE_SCALARS: Final = 1 << 20  # in a variable that is not a buffer
+MAX_BUFFER_BYTES: Final = (1 << 32) - 1  # every target's offsets have 32 bits
 
 MAX_PERMUTATIONS: Final = 10_000_000  # outputs of one manifest
 

@@ -230,4 +230,8 @@ class Assembler:
         for section in [self.modes, self.sources, self.names, self.decorations, self.globals]:
             words.extend(section)
         words.extend(self.code)
-        return struct.pack(f"<{len(words)}I", *words)
+        try:
+            return struct.pack(f"<{len(words)}I", *words)
+        except struct.error:
+            message = f"a size, offset or binding of {max(words)} does not fit SPIR-V's 32 bits"
+            raise error_at(None, message) from None

@@ -21,6 +21,7 @@ from wavec.shading.glsl.sema.layouts import FORMATS, Layout
 from wavec.shading.glsl.sema.symbols import Member, Object, Record
 from wavec.shading.glsl.type_names import spell
 from wavec.support.diagnostics import error_at
+from wavec.support.limits import MAX_BUFFER_BYTES
 from wavec.support.source import Location
 
 _RULES: Final = {
@@ -137,6 +138,9 @@ class Resources:
         for member in record.members:
             allow_qualifiers(member.location, member.qualifiers, allowed, "this member")
         memory = self._lay_out(source, record, layout, is_push)
+        if memory.size() > MAX_BUFFER_BYTES:
+            message = f"'{source.name}' exceeds the limit of {MAX_BUFFER_BYTES} bytes"
+            raise error_at(location, message)
         space = ir.PUSH if is_push else ir.UNIFORM if storage == syntax.UNIFORM else ir.STORAGE
         variable = Variable(source.instance or source.name, space, memory, location)
         of_members = [qualifiers | member.qualifiers for member in record.members]
