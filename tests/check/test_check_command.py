@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ import pytest
 from checking import TALLY, TALLY_THREADED, compute
 
 import wavec
+from wavec.driver.command_lines import join_command, split_command
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -34,7 +34,7 @@ def test_the_printed_commands_replay_the_difference(cli):
     done = cli("check", "a.hlsl", "b.hlsl")
     assert done.status == 1
     assert "Counts[0] is 31 in A, and 0 in B" in done.out
-    a, b = (cli(*shlex.split(line)) for line in re.findall(r"wavec (run .*)", done.out))
+    a, b = (cli(*split_command(line)) for line in re.findall(r"wavec (run .*)", done.out))
     assert (a.status, b.status) == (0, 0)
     assert re.search(r"\[ *31, 1 *\]", a.out)
     assert re.search(r"\[ *0, 32 *\]", b.out)
@@ -108,7 +108,7 @@ def test_python_api():
 
 
 def test_finds_that_dxc_threads_a_waterfall_loop(cli, dxc):
-    command = shlex.join(dxc.command)
+    command = join_command([*dxc.command])
     assert "after the loop" in cli("check", "a.hlsl", "--compiler", command, "-T", "cs_6_6").out
     assert cli("check", "a.hlsl", "--compiler", f"{command} -disable-lifetime-markers").status == 0
 
@@ -196,4 +196,4 @@ def test_a_pipeline_must_bind_what_is_used(cli):
 
 def test_an_older_compiler_is_told_the_language_version(cli, dxc):
     Path("c.hlsl").write_text(compute("uint n = 0; bool b = t > 1 && n++ == 0; Out[t] = n;"))
-    assert cli("check", "c.hlsl", "--compiler", shlex.join(dxc.command)).status == 0
+    assert cli("check", "c.hlsl", "--compiler", join_command([*dxc.command])).status == 0

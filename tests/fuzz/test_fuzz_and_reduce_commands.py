@@ -1,12 +1,12 @@
 """`wavec fuzz` and `wavec reduce`, on wavec, on a tool with a planted fault, and on DXC."""
 
-import shlex
 import sys
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+from wavec.driver.command_lines import join_command, split_command
 from wavec.driver.commands import fuzz
 from wavec.driver.fuzzing import targets, watchdog
 from wavec.ir import ops
@@ -35,7 +35,7 @@ def folder(tmp_path, monkeypatch):
 
 def script(text, *words):
     Path("script.py").write_text(f"import sys\nfrom pathlib import Path\n{text}\n")
-    return shlex.join([sys.executable, "-S", str(Path("script.py").resolve()), *words])
+    return join_command([sys.executable, "-S", str(Path("script.py").resolve()), *words])
 
 
 def wrong_tool(extension="hlsl", old="WaveActiveSum", new="WaveActiveMax"):
@@ -76,7 +76,7 @@ def test_a_finding_reduces_by_the_command_that_is_printed(cli):
     found = cli("fuzz", "--count", 8, "--size", 6, "-j", 1, "--language", "glsl", "--tool", tool)
     assert found.status == 1
     line = next(line for line in found.out.splitlines() if "wavec reduce" in line)
-    assert cli(*shlex.split(line)[1:]).status == 0
+    assert cli(*split_command(line)[1:]).status == 0
     small = Path("findings/cause-1.reduced.comp").read_text()
     assert "subgroupExclusiveAdd" in small
     assert len(small.splitlines()) < 20
@@ -116,7 +116,7 @@ def test_a_hang_or_a_death_of_wavec_is_a_finding(cli, monkeypatch, fault, cause)
 
 
 def test_the_waterfall_fault_of_dxc_is_found(cli, dxc):
-    done = cli("fuzz", "--count", 24, "-j", 1, "--compiler", shlex.join(dxc.command))
+    done = cli("fuzz", "--count", 24, "-j", 1, "--compiler", join_command([*dxc.command]))
     assert "a wave operation in a loop runs with other lanes" in done.out
 
 
@@ -161,8 +161,8 @@ def test_there_is_nothing_to_reduce_without_a_fault(cli):
         (("fuzz", "--via", "msl"), "--via"),
         (("fuzz", "-T", "ps_6_0"), "compute shaders"),
         (("fuzz", "--size", "1001"), "at most"),
-        (("fuzz", "--tool", shlex.quote(sys.executable)), "{in.EXT}"),
-        (("fuzz", "--language", "glsl", "--compiler", shlex.quote(sys.executable)), "takes HLSL"),
+        (("fuzz", "--tool", sys.executable), "{in.EXT}"),
+        (("fuzz", "--language", "glsl", "--compiler", sys.executable), "takes HLSL"),
         (("reduce", "sums.hlsl"), "one of --via"),
         (("reduce", "sums.hlsl", "--via", "dxil", "-o", "sums"), "sums.hlsl"),
     ],

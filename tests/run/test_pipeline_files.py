@@ -97,6 +97,7 @@ def test_rules(format, actual, expected, rule, holds):
     ("text", "message"),
     [
         ("", "'Shaders' must list one shader"),
+        ("a:\n  - b: 1\n\tc: 2", "3:2: .* indent with spaces"),
         ("a: [", "not valid YAML"),
         ("[" * 5000, "nest(ed|ing)"),
         (HEAD + "Buffers: 3", "p.yaml:2:10: error: 'Buffers' must be a list"),

@@ -1,6 +1,5 @@
 """`wavec run`, `wavec test` and `Shader.run`, on HLSL."""
 
-import shlex
 import sys
 from itertools import product
 from pathlib import Path
@@ -12,6 +11,7 @@ from lit.BooleanExpression import BooleanExpression
 
 import wavec
 from wavec.driver import command_lines
+from wavec.driver.command_lines import join_command, split_command
 from wavec.run.suite.conditions import holds
 
 CASES = Path(__file__).parent.parent / "cases"
@@ -118,8 +118,8 @@ def test_conditions_mean_what_they_do_to_lit(condition):
 )
 def test_commands_on_windows(monkeypatch, command, words):
     monkeypatch.setattr(command_lines, "sys", SimpleNamespace(platform="win32"))
-    assert command_lines.split_command(command) == words
-    assert command_lines.split_command(command_lines.join_command(words)) == words
+    assert split_command(command) == words
+    assert split_command(join_command(words)) == words
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_commands_on_windows(monkeypatch, command, words):
     ],
 )
 def test_faulty_compiler_fails_the_test(cli, tmp_path, program, message):
-    command = shlex.join([sys.executable, "-S", "-c", program])
+    command = join_command([sys.executable, "-S", "-c", program])
     timeout = 1 if "sleep" in program else 60
     result = cli("test", "--compiler", command, "--timeout", timeout, write(tmp_path / "a", TEST))
     assert (result.status, message in result.out) == (1, True)

@@ -69,6 +69,7 @@ class OutsideProgram:
             said = messages.read(_SHOWN_CHARACTERS).strip()
         if status or (output is not None and not os.path.isfile(output)):
             outcome = f"ended with status {status}" if status else "wrote no output"
+            outcome = f"was ended by signal {-status}" if status < 0 else outcome
             raise error_at(None, f"{self.name} {outcome}" + (f":\n{said}" if said else ""))
         if output is None:
             return b""

@@ -18,6 +18,7 @@ _LOADER: Final = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LIKENESS: Final = 0.85  # of a key to the one that it misspells
 _TRUE: Final = ("true", "yes", "on", "y", "1")
 _FALSE: Final = ("false", "no", "off", "n", "0")
+_SPACES: Final = str.maketrans("\t\N{NO-BREAK SPACE}", "  ")
 _OCTAL: Final = re.compile(r"-?0[0-7]+")
 
 
@@ -132,14 +133,16 @@ class Node:
 def parse_yaml(source: Source, start: int, end: int) -> Node:
     """The first document in a part of a source."""
     # LLVM's parser drops empty list entries and takes tabs as spaces. Offsets stay as they are.
-    text = re.sub(r",(?=\s*,)", " ", source.text[start:end]).replace("\t", " ")
+    text = re.sub(r",(?=\s*,)", " ", source.text[start:end]).translate(_SPACES)
     location = Location(source, start)
     try:
         _check_shape(text, location)
         root = next(yaml.compose_all(text, _LOADER), None)
     except yaml.MarkedYAMLError as error:
         offset = start + (error.problem_mark.index if error.problem_mark else 0)
-        raise error_at(Location(source, offset), f"not valid YAML: {error.problem}") from None
+        where = Location(source, offset)
+        hint = "; indent with spaces, not tabs" if where.line_text().startswith("\t") else ""
+        raise error_at(where, f"not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError:
         raise error_at(location, "not valid YAML: it holds control characters") from None
     return Node("the pipeline", root, location, _File(source, start))
