@@ -106,9 +106,6 @@ def test_rules(format, actual, expected, rule, holds):
         (HEAD + "Buffers: [{Name: A, Format: Hex8, FillSize: 99999999999}]", "must be from"),
         (HEAD + "DescriptorSets: [Resources: [{Name: A, Kind: Buffer}]]", "not among"),
         (HEAD + "Wavec: {Version: 2}", "'Version' must be 1"),
-        (HEAD + "Resluts: []", "2:1: error: unknown key 'Resluts'; did you mean 'Results'"),
-        (HEAD + "Buffers: [{Name: A, Format: Hex8, Data: [], stride: 4}]", "mean 'Stride'"),
-        (HEAD + "Buffers: []\nBuffers: []", "3:1: error: 'Buffers' is given twice"),
         (HEAD + "Buffers: [{Name: A, Format: Bool, Data: [ture]}]", "takes true or false"),
         ("Shaders: [Stage: Pixel]", "'Wavec' is missing"),
     ],
@@ -155,3 +152,19 @@ def test_check_lines(checks, holds):
         assert not holds
     else:
         assert holds
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Resluts: []", "2:1: warning: unknown key 'Resluts'; did you mean 'Results'"),
+        ("Buffers: [{Name: A, Format: Hex8, Data: [], stride: 4}]", "mean 'Stride'"),
+        ("Buffers: []\nBuffers: []", "3:1: warning: 'Buffers' is given twice"),
+    ],
+)
+def test_a_suspicious_key_gets_a_warning(text, message, cli, tmp_path):
+    (tmp_path / "p.yaml").write_text(HEAD + text)
+    (tmp_path / "s.hlsl").write_text("[numthreads(1, 1, 1)] void main() {}")
+    done = cli("run", tmp_path / "s.hlsl", "--pipeline", tmp_path / "p.yaml")
+    assert done.status == 0
+    assert message in done.err

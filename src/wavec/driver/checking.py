@@ -16,9 +16,9 @@ from wavec.check.sides import Side
 from wavec.check.verdict import Verdict
 from wavec.driver.compilation import Compilation
 from wavec.driver.formats import Input
+from wavec.driver.pipeline_files import open_pipeline
 from wavec.driver.runtime import deep_recursion
 from wavec.driver.shader import Shader, open_shader
-from wavec.driver.streams import read_source
 from wavec.ir.access import used_variables
 from wavec.ir.module import Variable
 from wavec.run.dispatch import DEFAULT_WAVE_SIZE, Dispatch
@@ -26,7 +26,6 @@ from wavec.run.engines import check_wave_size
 from wavec.run.interface import bindable_variables
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline
-from wavec.run.pipeline.reading import read_pipeline
 from wavec.support.diagnostics import UsageError
 
 Opened = tuple[Input, Compilation]
@@ -68,7 +67,7 @@ def check_inputs(
     """Each compilation's source options are left as its input was read."""
     if pairs and len(opened) == 1:
         raise UsageError("resources can be paired only between two shaders")
-    pipeline = None if pipeline_path is None else read_pipeline(read_source(pipeline_path))
+    pipeline = None if pipeline_path is None else open_pipeline(pipeline_path)
     with deep_recursion:
         sides = _sides(opened, pipeline)
         if pipeline is not None:

@@ -67,21 +67,23 @@ class Verdict:
 
 def run_test(path: str, route: Route) -> Verdict:
     """Whatever is wrong with the file is part of the verdict."""
+    warnings: list[str] = []
     try:
         with deep_recursion:
             script = Script(read_source(path))
             plan = script.plan(route.apis(), route.wave_size or DEFAULT_WAVE_SIZE)
             for run in plan.runs:
                 pipeline = read_pipeline(script.source, *script.parts[run.pipeline])
+                warnings += map(str, pipeline.warnings)
                 if plan.other_tools and not run.checks and not pipeline.rules:
                     raise Unsupported(f"only `{plan.other_tools[0]}` could judge it")
                 if faults := _faults(script, run, pipeline, plan.platform, route):
-                    return Verdict(FAILED, "\n".join(faults))
+                    return Verdict(FAILED, "\n".join([*faults, *warnings]))
     except Unsupported as reason:
         return Verdict(SKIPPED, str(reason))
     except (CompileError, RunError, UsageError, OSError) as error:
         return Verdict(FAILED, str(error))
-    return Verdict(PASSED)
+    return Verdict(PASSED, "\n".join(warnings))
 
 
 def _faults(

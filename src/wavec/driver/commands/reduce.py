@@ -30,11 +30,11 @@ from wavec.driver.fuzzing.targets import (
     timeout_of,
 )
 from wavec.driver.outside_compiler import OutsideProgram, profile_of
+from wavec.driver.pipeline_files import open_pipeline
 from wavec.driver.runtime import deep_recursion
-from wavec.driver.streams import STANDARD_STREAM, protect_inputs, read_source, write_output
+from wavec.driver.streams import STANDARD_STREAM, protect_inputs, write_output
 from wavec.run.dispatch import Dispatch, default_wave_size
 from wavec.run.pipeline.binding import bind_pipeline
-from wavec.run.pipeline.reading import read_pipeline
 from wavec.support.diagnostics import UsageError, error_at
 
 FLAGS: Final = FlagTable(
@@ -134,7 +134,7 @@ class _Job:
     ) -> list[Dispatch]:
         wave_size, path = wave_size_of(self._arguments), self._arguments.value("--pipeline")
         if path:
-            pipeline = read_pipeline(read_source(path))
+            pipeline = open_pipeline(path)
             size = wave_size or pipeline.wave_size or default_wave_size(side.module)
             for_vulkan = self._subject.compilation(for_vulkan).source.for_vulkan
             return [bind_pipeline(side.module, pipeline, for_vulkan, size)]

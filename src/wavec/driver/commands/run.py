@@ -17,8 +17,9 @@ from wavec.driver import status
 from wavec.driver.flags import Arguments, Flag, FlagTable, parse_integer
 from wavec.driver.flags.running import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
 from wavec.driver.flags.source import FROM, SOURCE_FLAGS, compilation_from, input_from
+from wavec.driver.pipeline_files import open_pipeline
 from wavec.driver.running import runner_for
-from wavec.driver.streams import read_source, write_output
+from wavec.driver.streams import write_output
 from wavec.ir.layout import (
     BUFFER,
     UNSIGNED,
@@ -39,7 +40,6 @@ from wavec.run.interface import plain_element
 from wavec.run.interpreter.launch import execute
 from wavec.run.pipeline.binding import bind_pipeline
 from wavec.run.pipeline.model import Pipeline, elements
-from wavec.run.pipeline.reading import read_pipeline
 from wavec.run.pipeline.results import broken_rules, dump_data
 from wavec.run.trace import Tracer
 from wavec.support.diagnostics import UsageError, error_at
@@ -94,7 +94,7 @@ def _pipeline(arguments: Arguments) -> Pipeline | None:
         return None
     if other := arguments.last_of(*_ARRAY_FLAGS):
         raise UsageError(f"{other} and --pipeline cannot be used together")
-    return read_pipeline(read_source(arguments.value("--pipeline")))
+    return open_pipeline(arguments.value("--pipeline"))
 
 
 def _execute(arguments: Arguments, module: Module, dispatch: Dispatch) -> Outcome:

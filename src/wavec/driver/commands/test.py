@@ -46,7 +46,7 @@ def run(arguments: Arguments) -> int:
     verdicts = _verdicts(paths, route, arguments.integer("-j", 1, minimum=1))
     for path, verdict in zip(paths, verdicts, strict=True):
         counts[verdict.status] += 1
-        if verdict.status != PASSED or arguments.has("-v"):
+        if verdict.status != PASSED or verdict.reason or arguments.has("-v"):
             reason = "\n" + indent(verdict.reason, "  ") if verdict.reason else ""
             print(f"{_LABELS[verdict.status]} {path}{reason}", flush=True)
     print(", ".join(f"{counts[word]} {word}" for word in _LABELS))

@@ -11,6 +11,7 @@ from wavec.ir.layout import FLOAT, SIGNED, SNORM, UNORM, UNSIGNED, ScalarType
 from wavec.ir.types import F16, F32, F64, I8, I16, I32, I64
 from wavec.run import resources
 from wavec.run.resources import Buffer, Sampler
+from wavec.support.diagnostics import Diagnostic
 
 EXTENSION_VERSION: Final = 1  # of the `Wavec` section
 TILE_BYTES: Final = 1 << 16
@@ -153,6 +154,7 @@ class Pipeline:
     push_constants: bytes = b""
     spec_constants: dict[int, int] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)  # about the file
 
     # The `Wavec` section.
     wave_size: int | None = None

@@ -9,7 +9,7 @@ from typing import Final
 
 import yaml
 
-from wavec.support.diagnostics import CompileError, error_at
+from wavec.support.diagnostics import WARNING, CompileError, Diagnostic, error_at
 from wavec.support.limits import MAX_NESTING
 from wavec.support.source import Location, Source
 
@@ -60,24 +60,34 @@ class Node:
     def __getitem__(self, key: str) -> Node:
         if self and not isinstance(self._node, yaml.MappingNode):
             raise self.error("must be a mapping")
-        found: list[tuple[yaml.Node, yaml.Node]] = []
+        found = None
         if self._node is not None:
             self._file.asked.setdefault(self._node, set()).add(key)
-            found = [(name, value) for name, value in self._node.value if name.value == key]
-        if len(found) > 1:
-            raise error_at(self._file.location_of(found[1][0]), f"'{key}' is given twice")
-        return Node(key, found[0][1] if found else None, self.location, self._file)
+            found = next((value for name, value in self._node.value if name.value == key), None)
+        return Node(key, found, self.location, self._file)
 
-    def refuse_misspellings(self) -> None:
-        """For when all has been read. Other unknown keys pass, as the format has many that do
-        not change a result."""
+    def key_warnings(self) -> list[Diagnostic]:
+        """For when all has been read: the file's repeated keys, and those that look misspelt.
+
+        Other unknown keys pass, as the format has many that do not change a result.
+        """
+        warnings: list[Diagnostic] = []
         for mapping, asked in self._file.asked.items():
-            names = {str(name.value): name for name, _ in mapping.value}
-            absent = {key.lower(): key for key in sorted(asked - names.keys())}
-            for text in [text for text in names if text not in asked]:
-                for meant in get_close_matches(text.lower(), absent, 1, _LIKENESS):
-                    message = f"unknown key '{text}'; did you mean '{absent[meant]}'?"
-                    raise error_at(self._file.location_of(names[text]), message)
+            keys = [str(name.value) for name, _ in mapping.value]
+            absent = {key.lower(): key for key in sorted(asked.difference(keys))}
+            seen: set[str] = set()
+            for key, (name, _) in zip(keys, mapping.value, strict=True):
+                if key in seen:
+                    message = f"'{key}' is given twice; the first counts"
+                elif key not in asked and (
+                    meant := get_close_matches(key.lower(), absent, 1, _LIKENESS)
+                ):
+                    message = f"unknown key '{key}'; did you mean '{absent[meant[0]]}'?"
+                else:
+                    seen.add(key)
+                    continue
+                warnings.append(Diagnostic(WARNING, message, self._file.location_of(name)))
+        return warnings
 
     def error(self, problem: str) -> CompileError:
         return error_at(self.location, f"'{self._key}' {problem}")
@@ -157,6 +167,6 @@ def _check_shape(text: str, location: Location) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_NESTING:
-            raise error_at(location, "the pipeline is nested too deeply")
+            raise error_at(location, f"the pipeline nests deeper than the limit of {MAX_NESTING}")
         if isinstance(event, yaml.AliasEvent):
             raise error_at(location, "a pipeline cannot use YAML aliases")

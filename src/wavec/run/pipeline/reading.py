@@ -57,7 +57,7 @@ def read_pipeline(source: Source, start: int = 0, end: int | None = None) -> Pip
     pipeline.rules = [_rule(pipeline, node) for node in root["Results"].items()]
     if root["Wavec"] or stage != COMPUTE:
         _extension(pipeline, root["Wavec"])
-    root.refuse_misspellings()
+    pipeline.warnings = root.key_warnings()
     return pipeline
 
 
