@@ -110,7 +110,7 @@ def test_a_precise_root_corrects_the_hardware_s_estimate(monkeypatch, real, erro
 
     monkeypatch.setitem(arithmetic._ANY_WIDTH, "sqrt", estimate)
     hard = [0.0, -0.0, math.inf, -1.0, limits.smallest_subnormal, 3 * limits.tiny, limits.max / 2]
-    values = np.array([*hard, *np.random.default_rng(0).random(25) * 9], real)
+    values = np.array([*hard, -math.inf, *np.random.default_rng(0).random(24) * 9], real)
     body = f"""%at: i32 = mul %t, {size}
         %x: f{8 * size} = load @Data[%at]
         %root: f{8 * size} = sqrt %x precise

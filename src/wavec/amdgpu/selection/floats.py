@@ -25,7 +25,7 @@ _CONVERSIONS: Final = {ops.U2F: "f_u", ops.S2F: "f_i", ops.F2U: "u_f", ops.F2S: 
 # The classes of `v_cmp_class`.
 _NANS: Final = 0x3
 _INFINITIES: Final = 0x204
-_ZEROS: Final = 0x60
+_OWN_ROOTS: Final = 0x260  # the zeros and positive infinity
 # A square root's operand below the first number is scaled by two to the power of the second, so
 # that the error of an estimate is no denormal.
 _ROOT_SCALING: Final = {F32: (2.0**-64, 96), F64: (2.0**-767, 256)}
@@ -137,7 +137,7 @@ def _square_root(c: Context, op: Op) -> list[Word]:
     scaled = c.valu(ldexp, x, scaling)
     estimate = c.valu(f"v_sqrt_{type.name}", scaled)
     root = (_nearest_root if type is F32 else _refined_root)(c, scaled, estimate)
-    is_exact = c.valu(f"v_cmp_class_{type.name}", scaled, _ZEROS | _INFINITIES)
+    is_exact = c.valu(f"v_cmp_class_{type.name}", scaled, _OWN_ROOTS)
     pairs = zip(root.words(), scaled.words(), strict=True)
     chosen: list[Word] = [c.valu("v_cndmask_b32", *pair, is_exact) for pair in pairs]
     unscaling = c.word_op(ops.SUB, 0, c.word_op(ops.LSHR, scaling, 1))
