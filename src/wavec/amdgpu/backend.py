@@ -36,13 +36,13 @@ from wavec.passes.lower_typed_buffers import lower_typed_buffers
 from wavec.passes.manager import run_passes
 from wavec.passes.specialize import specialize
 from wavec.support.diagnostics import UsageError, error_at
+from wavec.support.limits import MAX_GROUP_THREADS
 
 DEFAULT_PROCESSOR: Final = "gfx1030"
 _MOVERS: Final = ("machine-cse", "machine-licm", "machine-sink")
 _VERIFIABLE: Final = ("isel", *_MOVERS, "machine-dce", "lower-masks")
 PHASES: Final = (*_VERIFIABLE, "regalloc", "branch-folding", "insert-waits", "hazards")
 
-_MOST_THREADS: Final = 1024  # in a group
 _VECTOR_REGISTERS: Final = 256  # for each of the 256 threads that a compute unit runs at once
 _ALWAYS_IN_REACH: Final = 10_000  # instructions, of a branch
 _CACHE_LINE: Final = 64
@@ -155,7 +155,7 @@ def _unsupported(module: Module, threads: int) -> str:
         return f"a {module.stage} shader"
     if not name or not name.isprintable() or '"' in name or "\\" in name:
         return f"the kernel name {name!r}"
-    return "" if 0 < threads <= _MOST_THREADS else f"a group of {threads} threads"
+    return "" if 0 < threads <= MAX_GROUP_THREADS else f"a group of {threads} threads"
 
 
 def _run_phases(function: MachineFunction, limits: dict[str, int], options: Options) -> None:

@@ -36,7 +36,7 @@ from wavec.run.dispatch import QUAD, Dispatch
 from wavec.run.interface import bindable_variables, plain_element
 from wavec.run.resources import CUBE_FACES, Buffer, Image, Resource, Sampler
 
-MAX_BUFFER_BYTES: Final = 1 << 20
+MOST_GENERATED_BYTES: Final = 1 << 20
 MAX_DESCRIPTORS: Final = 256  # of one array
 
 _REMEMBERED_BYTES: Final = 1 << 16
@@ -193,7 +193,7 @@ class Generator:
         type, layout = variable.content, self._layouts[variable]
         if variable.space == SAMPLER:
             return self._sampler if self.freedom.one_sampler else self._new_sampler()
-        elements = min(max(self._threads, 8), layout.elements_in(MAX_BUFFER_BYTES) or 1)
+        elements = min(max(self._threads, 8), layout.elements_in(MOST_GENERATED_BYTES) or 1)
         size = max(layout.size_for(elements), self._sizes.get(variable, 0))
         size += self._spare(variable) * layout.stride
         if layout.is_raw and type.size():
@@ -242,7 +242,7 @@ class Generator:
     def _extended(self, variable: Variable, buffer: Buffer, size: int) -> Buffer:
         """Grown by half at least, so that a walk off the end needs few reruns."""
         layout = self._layouts[variable]
-        wanted = max(size, min(buffer.size * 3 // 2, MAX_BUFFER_BYTES))
+        wanted = max(size, min(buffer.size * 3 // 2, MOST_GENERATED_BYTES))
         size = max(layout.size_for(layout.elements_in(wanted)), size)
         if size <= _REMEMBERED_BYTES:
             self._sizes[variable] = max(size, self._sizes.get(variable, 0))

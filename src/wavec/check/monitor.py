@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Final
 
 from wavec.check.fields import is_texture
-from wavec.check.inputs import MAX_BUFFER_BYTES
+from wavec.check.inputs import MOST_GENERATED_BYTES
 from wavec.check.races import RaceDetector
 from wavec.check.sides import Slot
 from wavec.ir import ops
@@ -96,7 +96,7 @@ class Monitor(Observer):
         variable = finding.variable
         if variable is not None and variable.is_resource() and finding.kind == OUT_OF_BOUNDS:
             slot = (variable, finding.descriptor)
-            if finding.size_needed <= MAX_BUFFER_BYTES and not finding.is_past_declared_end:
+            if finding.size_needed <= MOST_GENERATED_BYTES and not finding.is_past_declared_end:
                 self.needs[slot] = max(finding.size_needed, self.needs.get(slot, 0))
 
 

@@ -18,11 +18,11 @@ from wavec.llvm.reading.module import KERNEL_CONVENTIONS, read_program
 from wavec.llvm.reading.program import Program
 from wavec.llvm.reading.storage import Storage
 from wavec.support.diagnostics import error_at
+from wavec.support.limits import MAX_GROUP_THREADS
 from wavec.support.source import RecordedLocation
 
 # clang exports a copy of each OpenCL kernel, for other kernels to call.
 _OPENCL_COPY: Final = "__clang_ocl_kern_imp_"
-_MOST_THREADS: Final = 1024
 _BUFFER_SPACES: Final = (0, 1, 4)  # generic, global and constant
 
 
@@ -56,7 +56,7 @@ def _kernel(source: model.Module, entry: model.Function) -> Kernel:
         stated = program.module.group_size[0]
         assert isinstance(stated, Const)
         is_stated = entry.attributes.string("amdgpu-flat-work-group-size") is not None
-        kernel.most_threads = stated.bits if is_stated else _MOST_THREADS
+        kernel.most_threads = stated.bits if is_stated else MAX_GROUP_THREADS
         program.module.group_size = [word(kernel.most_threads)] * 3
     return kernel
 

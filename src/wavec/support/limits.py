@@ -28,6 +28,13 @@ MAX_FUNCTIONS: Final = 10_000  # that one entry point reaches
 MAX_UNROLL: Final = 4096  # iterations of one loop
 MAX_VALUE_SCALARS: Final = 1 << 20  # in a variable that is not a buffer
 MAX_BUFFER_BYTES: Final = (1 << 32) - 1  # every target's offsets have 32 bits
+MAX_SPIRV_MEMBERS: Final = 1 << 16  # in one type, with those of nested structs
+MAX_LLVM_SCALARS: Final = 4096  # in one SSA value
+MAX_LENGTH_TERMS: Final = 512  # of a specialized length, counting each use of a shared term
+
+# As on every target.
+MAX_GROUP_THREADS: Final = 1024
+MAX_GROUP_DEPTH: Final = 64  # in z
 
 MAX_PERMUTATIONS: Final = 10_000_000  # outputs of one manifest
 

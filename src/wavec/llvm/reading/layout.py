@@ -8,9 +8,8 @@ from wavec.ir import types
 from wavec.ir.layout import round_up
 from wavec.llvm import model
 from wavec.support.diagnostics import error_at
+from wavec.support.limits import MAX_LLVM_SCALARS
 from wavec.support.source import Location
-
-MAX_SCALARS: Final = 4096  # in one SSA value
 
 _KIND_NAMES: Final = {
     model.POINTER: "a pointer in an aggregate or in memory",
@@ -127,8 +126,8 @@ class Layout:
 
     def _count(self, type: model.Type, at: Location | None) -> int:
         count = self.shape(type, at).count
-        if count > MAX_SCALARS:
-            raise error_at(at, f"a value exceeds the limit of {MAX_SCALARS} scalars")
+        if count > MAX_LLVM_SCALARS:
+            raise error_at(at, f"a value exceeds the limit of {MAX_LLVM_SCALARS} scalars")
         return count
 
     def scalar_types(self, type: model.Type, at: Location | None) -> list[types.Type]:

@@ -19,11 +19,11 @@ from wavec.llvm.reading.program import Program
 from wavec.llvm.reading.storage import Storage
 from wavec.llvm.reading.whole_wave import WholeWave, whole_wave_reads
 from wavec.support.diagnostics import error_at
+from wavec.support.limits import MAX_GROUP_THREADS
 from wavec.support.source import RecordedLocation
 
 KERNEL_CONVENTIONS: Final = ("amdgpu_kernel", "amdgpu_cs")
 _DEFAULT_KERNEL_THREADS: Final = 64
-_MAX_THREADS: Final = 1024
 
 
 def read_module(source: model.Module, path: str, entry_name: str = "") -> Module:
@@ -68,9 +68,9 @@ def read_program(storage: Storage, entry: model.Function, is_whole: bool = True)
 
 
 def set_group_size(module: Module, extents: list[int]) -> None:
-    if not 0 < extents[0] * extents[1] * extents[2] <= _MAX_THREADS:
+    if not 0 < extents[0] * extents[1] * extents[2] <= MAX_GROUP_THREADS:
         at = module.entry.body.location
-        raise error_at(at, f"a group must have 1 to {_MAX_THREADS} threads")
+        raise error_at(at, f"a group must have 1 to {MAX_GROUP_THREADS} threads")
     module.group_size = [word(extent) for extent in extents]
 
 

@@ -17,11 +17,11 @@ from wavec.run.emulator.access import ADD_LANE, SWIZZLED
 from wavec.run.emulator.memory import Memory, undefined_bytes
 from wavec.run.emulator.wave import PRIVATE_APERTURE, WORD, Wave
 from wavec.support.diagnostics import UsageError, error_at
+from wavec.support.limits import MAX_GROUP_THREADS
 
 Argument = bytearray | list[bytearray] | bytes | int
 Triple = tuple[int, int, int]
 
-_MAX_GROUP_SIZE = 1024
 _MAX_SEGMENTS = {
     "group_segment_fixed_size": 1 << 16,
     "private_segment_fixed_size": 1 << 18,
@@ -161,13 +161,13 @@ class Launch:
 
 
 def checked_group_size(size: Triple | None, metadata: dict[str, Any]) -> Triple:
-    limit = metadata.get(".max_flat_workgroup_size", _MAX_GROUP_SIZE)
+    limit = metadata.get(".max_flat_workgroup_size", MAX_GROUP_THREADS)
     required = metadata.get(".reqd_workgroup_size")
     chosen = size or required or (limit, 1, 1)
     is_triple = isinstance(chosen, tuple | list) and len(chosen) == 3
     if not is_triple or not all(isinstance(n, int) and n > 0 for n in (*chosen, limit)):
         raise UsageError(f"{chosen} is not a group size")
-    if math.prod(chosen) > min(limit, _MAX_GROUP_SIZE) or (required and list(chosen) != required):
+    if math.prod(chosen) > min(limit, MAX_GROUP_THREADS) or (required and list(chosen) != required):
         raise UsageError(f"the kernel was not compiled for groups of {tuple(chosen)}")
     return chosen[0], chosen[1], chosen[2]
 

@@ -51,7 +51,7 @@ OTHER: Final = 6
 
 UNSET: Final = "memory that was never set"
 
-_MAX_GROUP_THREADS: Final = 1 << 16
+_MOST_THREADS: Final = 1 << 16  # above the targets' limit, as a specialized size may be
 _PATH_OPS: Final = (
     ops.LOAD, ops.STORE, ops.ARRAY_LENGTH, ops.LOAD_STATUS, ops.ATOMIC, ops.ATOMIC_EXCHANGE,
     ops.ATOMIC_COMPARE_EXCHANGE, ops.INTERPOLATE_CENTROID, ops.INTERPOLATE_SAMPLE,
@@ -116,7 +116,7 @@ class Program:
         self.spec_constants = dict(spec_constants)
         self.group_size = [specialized(size, spec_constants).bits for size in module.group_size]
         self.group_threads = self.group_size[0] * self.group_size[1] * self.group_size[2]
-        if not 0 < self.group_threads <= _MAX_GROUP_THREADS:
+        if not 0 < self.group_threads <= _MOST_THREADS:
             where = module.entry.body.location
             raise error_at(where, f"cannot run a group of {self.group_threads} threads")
         self.registers: list[list[Lane]] = []  # a wave starts with these, which hold constants

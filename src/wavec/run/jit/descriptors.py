@@ -9,10 +9,10 @@ import numpy as np
 from wavec.ir.module import IMAGE, SAMPLER, Variable
 from wavec.run.dispatch import Dispatch
 from wavec.run.jit import workspace as fields
-from wavec.run.jit.memory import MAX_BUFFER_BYTES
 from wavec.run.jit.workspace import DESCRIPTOR_FIELDS, Layout
 from wavec.run.resources import Buffer, Resource
 from wavec.support.diagnostics import UsageError
+from wavec.support.limits import MAX_BUFFER_BYTES
 
 _MAX_TABLE: Final = 1 << 22
 

@@ -29,8 +29,8 @@ from wavec.run.jit.wave import (
     size_of,
 )
 from wavec.run.jit.workspace import DESCRIPTOR_FIELDS, WORD
+from wavec.support.limits import MAX_BUFFER_BYTES
 
-MAX_BUFFER_BYTES: Final = (1 << 32) - 1  # as on GPUs; so vectors of offsets are 32 bits wide
 _MOST_SKIPPED: Final = 4  # a load reads whole vectors if its lanes are up to so many scalars apart
 _READ_MODIFY_WRITE: Final = {ops.SMIN: "min", ops.SMAX: "max", None: "xchg"}
 

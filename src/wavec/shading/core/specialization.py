@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from wavec.ir import ops
 from wavec.ir.folding import specialized
 from wavec.ir.nodes import Const, Op, SpecConstant, SpecExpression, Value, word
@@ -12,9 +10,8 @@ from wavec.shading.core.places import Place
 from wavec.shading.core.types import Array, Struct, Type
 from wavec.shading.core.variables import zeros
 from wavec.support.diagnostics import error_at, fatal_at
+from wavec.support.limits import MAX_LENGTH_TERMS
 from wavec.support.source import Location
-
-_MAX_TERMS: Final = 512  # in one length, counting each use of a shared term
 
 
 class SpecializedArrays:
@@ -38,9 +35,9 @@ class SpecializedArrays:
         return self._types[key]
 
     def _symbolic(self, location: Location, value: Value) -> Value:
-        if len(self._terms) > _MAX_TERMS:
+        if len(self._terms) > MAX_LENGTH_TERMS:
             raise fatal_at(
-                location, f"an array's size has more than the limit of {_MAX_TERMS} terms"
+                location, f"an array's size has more than the limit of {MAX_LENGTH_TERMS} terms"
             )
         if isinstance(value, Op):
             self._terms.append(f"{value.info.name}:{value.type.name}")

@@ -30,7 +30,7 @@ from wavec.spirv.grammar import name_of
 from wavec.spirv.reading.context import Context
 from wavec.spirv.reading.entities import SpirvType
 from wavec.spirv.vocabulary import DIMENSIONS, IMAGE_FORMATS
-from wavec.support.limits import MAX_NESTING, MAX_VALUE_SCALARS
+from wavec.support.limits import MAX_NESTING, MAX_SPIRV_MEMBERS, MAX_VALUE_SCALARS
 
 TYPE_OPCODES: Final = {
     o.TypeVoid, o.TypeBool, o.TypeInt, o.TypeFloat, o.TypeVector, o.TypeMatrix, o.TypeImage,
@@ -38,7 +38,6 @@ TYPE_OPCODES: Final = {
     o.TypePointer, o.TypeFunction,
 }  # fmt: skip
 _DIMENSION_NAMES: Final = {number: name for name, number in DIMENSIONS.items()}
-_MAX_NODES: Final = 1 << 16
 
 
 def read_type(c: Context) -> None:
@@ -86,7 +85,10 @@ def _compose(c: Context, type: SpirvType, parts: list[SpirvType], repeats: int) 
     type.is_value = is_data and is_fixed and all(part.is_value for part in parts)
     type.is_specialized = is_data and not type.is_value
     c.require(type.depth <= MAX_NESTING, f"types nest deeper than the limit of {MAX_NESTING}")
-    c.require(type.nodes <= _MAX_NODES, f"a type has more than the limit of {_MAX_NODES} members")
+    c.require(
+        type.nodes <= MAX_SPIRV_MEMBERS,
+        f"a type has more than the limit of {MAX_SPIRV_MEMBERS} members",
+    )
 
 
 def _vector_or_matrix(c: Context, type: SpirvType) -> None:

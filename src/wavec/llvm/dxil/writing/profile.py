@@ -9,11 +9,11 @@ from wavec.ir.nodes import Const
 from wavec.llvm.dxil import features
 from wavec.llvm.dxil.options import DxilOptions
 from wavec.support.diagnostics import error_at
+from wavec.support.limits import MAX_GROUP_DEPTH, MAX_GROUP_THREADS
 from wavec.support.source import Location
 
 _NEWEST_MINOR: Final = 8
-_MAX_GROUP_SIZE: Final = (1024, 1024, 64)
-_MAX_THREADS: Final = 1024
+_MAX_GROUP_SIZE: Final = (MAX_GROUP_THREADS, MAX_GROUP_THREADS, MAX_GROUP_DEPTH)
 
 
 class Profile:
@@ -61,8 +61,8 @@ class Profile:
                 raise error_at(self.location, f"the group's {'xyz'[axis]} size must be {limit}")
             self.group_size[axis] = size.bits
             threads *= size.bits
-        if threads > _MAX_THREADS:
-            message = f"a group of {threads} threads is more than Direct3D's {_MAX_THREADS}"
+        if threads > MAX_GROUP_THREADS:
+            message = f"a group of {threads} threads is more than Direct3D's {MAX_GROUP_THREADS}"
             raise error_at(self.location, message)
         if len(self.wave_sizes) > 1:
             self.require(8, "a range of wave sizes", self.location)

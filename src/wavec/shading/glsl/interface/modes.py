@@ -14,9 +14,10 @@ from wavec.shading.glsl.sema.context import Context
 from wavec.shading.glsl.sema.layouts import Layout
 from wavec.shading.glsl.sema.symbols import Object
 from wavec.support.diagnostics import error_at
+from wavec.support.limits import MAX_GROUP_DEPTH, MAX_GROUP_THREADS
 from wavec.support.source import Location
 
-_LARGEST: Final = {"x": 1024, "y": 1024, "z": 64}
+_LARGEST: Final = {"x": MAX_GROUP_THREADS, "y": MAX_GROUP_THREADS, "z": MAX_GROUP_DEPTH}
 _QUADS: Final = "derivative_group_quadsnv derivative_group_quadskhr"
 _DERIVATIVES: Final = f"{_QUADS} derivative_group_linearnv derivative_group_linearkhr"
 # Each is read as the first, which promises all that the others do.

@@ -24,10 +24,9 @@ from wavec.shading.hlsl.sema.attributes import find_attribute, integer_arguments
 from wavec.shading.hlsl.sema.conversions import integer_constant
 from wavec.shading.hlsl.sema.symbols import Broken, Record, Routine
 from wavec.support.diagnostics import error_at
+from wavec.support.limits import MAX_GROUP_DEPTH, MAX_GROUP_THREADS
 from wavec.support.source import Location
 
-_MAX_THREADS: Final = 1024
-_MAX_DEPTH: Final = 64  # of a group, in z
 _EMPTY_ROOT: Final = "RootFlags(0)"
 _UNSUPPORTED_MODES: Final = ("vk::early_and", "vk::post_depth", "vk::depth_", "vk::stencil_ref")
 _OTHER_STAGES: Final = {
@@ -135,8 +134,8 @@ def _group_size(ctx: Analyzer, entry: Routine) -> list[Value]:
     ctx.at.scope = entry.scope
     sizes = [_extent(ctx, node) for node in attribute.arguments]
     x, y, z = [size.bits if isinstance(size, Const) else 1 for size in sizes]
-    if not 0 < x * y * z <= _MAX_THREADS or z > _MAX_DEPTH:
-        message = f"a group has 1 to {_MAX_THREADS} threads, and at most {_MAX_DEPTH} in z"
+    if not 0 < x * y * z <= MAX_GROUP_THREADS or z > MAX_GROUP_DEPTH:
+        message = f"a group has 1 to {MAX_GROUP_THREADS} threads, at most {MAX_GROUP_DEPTH} in z"
         raise error_at(attribute.location, message)
     return sizes
 
@@ -146,7 +145,7 @@ def _extent(ctx: Analyzer, node: syntax.Expression) -> Value:
     place = expr.var.place if isinstance(expr, tree.VarRef) else None
     if isinstance(place, ValuePlace) and isinstance(place.values[0], SpecConstant):
         return place.values[0]
-    return word(min(max(integer_constant(ctx, node, "a group's size"), 0), _MAX_THREADS + 1))
+    return word(min(max(integer_constant(ctx, node, "a group's size"), 0), MAX_GROUP_THREADS + 1))
 
 
 def _wave_sizes(ctx: Analyzer, entry: Routine) -> list[int]:
