@@ -37,7 +37,7 @@ def written(module, diagnostics=None, **settings):
 
 
 def read(spirv, **choice):
-    module = read_spirv(spirv, "test.spv", **choice)
+    module = read_spirv(spirv, "test.spv", Diagnostics(), **choice)
     validate(module)
     return module
 

@@ -480,3 +480,23 @@ def test_mutants_are_refused_or_are_valid_ir(glslc, name):
             optimize(module, "0")
     assert 0 < len(refusals) < 100
     assert [text for text in refusals if not re.match(r"test.spv: error: word \d+", text)] == []
+
+
+def test_a_mode_that_is_not_written_again_gets_a_warning(tool, cli, tmp_path):
+    listing = """OpCapability Shader
+OpCapability DenormPreserve
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpExecutionMode %main DenormPreserve 32
+%void = OpTypeVoid
+%type = OpTypeFunction %void
+%main = OpFunction %void None %type
+%start = OpLabel
+OpReturn
+OpFunctionEnd
+"""
+    tool("spirv-as")("-", "-o", tmp_path / "in.spv", input=listing)
+    done = cli("compile", tmp_path / "in.spv", "-o", tmp_path / "out.spv")
+    assert done.status == 0
+    assert "warning: what wavec writes will not ask the device for the mode Denorm" in done.err

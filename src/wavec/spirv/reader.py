@@ -23,7 +23,7 @@ from wavec.spirv.reading.specialized import read_specialized
 from wavec.spirv.reading.types import TYPE_OPCODES, read_type
 from wavec.spirv.reading.variables import VariableReader
 from wavec.spirv.vocabulary import EXECUTION_MODELS
-from wavec.support.diagnostics import CompileError, error_at
+from wavec.support.diagnostics import CompileError, Diagnostics, error_at
 from wavec.support.source import RecordedLocation
 
 _STAGES: Final = {model: stage for stage, model in EXECUTION_MODELS.items()}
@@ -50,6 +50,11 @@ _IMPLIED_MODES: Final = (
     "MaximallyReconvergesKHR", "SubgroupUniformControlFlowKHR", "RequireFullQuadsKHR",
     "QuadDerivativesKHR", "DerivativeGroupLinearKHR", "DenormPreserve", "RoundingModeRTE",
 )
+# The engines honour these, but no writer asks a device for them.
+_UNWRITTEN_MODES: Final = (
+    "DenormPreserve", "RoundingModeRTE", "SignedZeroInfNanPreserve", "RequireFullQuadsKHR",
+    "QuadDerivativesKHR",
+)
 _IGNORED: Final = {
     o.Nop, o.Source, o.SourceContinued, o.SourceExtension, o.ModuleProcessed, o.Extension,
     o.EntryPoint, o.DecorationGroup, o.ExtInstWithForwardRefsKHR,
@@ -57,7 +62,9 @@ _IGNORED: Final = {
 # fmt: on
 
 
-def read_spirv(data: bytes, path: str, entry: str = "", stage: str = "") -> Module:
+def read_spirv(
+    data: bytes, path: str, diagnostics: Diagnostics, entry: str = "", stage: str = ""
+) -> Module:
     """`entry` and `stage` choose among several entry points. An empty one matches any."""
     binary = Binary(data, path)
     if not (1, 0) <= binary.version <= (1, 6):
@@ -67,7 +74,8 @@ def read_spirv(data: bytes, path: str, entry: str = "", stage: str = "") -> Modu
     if not points:
         raise error_at(RecordedLocation(path), f"word {len(data) // 4}: there is no entry point")
     point = _choose_entry_point(points, entry, stage)
-    return _ModuleReader(point, len(points) > 1 and binary.version >= (1, 4)).read(binary)
+    lists_resources = len(points) > 1 and binary.version >= (1, 4)
+    return _ModuleReader(point, lists_resources, diagnostics).read(binary)
 
 
 def _choose_entry_point(points: list[Instruction], entry: str, stage: str) -> Instruction:
@@ -87,8 +95,9 @@ def _choose_entry_point(points: list[Instruction], entry: str, stage: str) -> In
 
 
 class _ModuleReader:
-    def __init__(self, point: Instruction, lists_resources: bool) -> None:
+    def __init__(self, point: Instruction, lists_resources: bool, diagnostics: Diagnostics) -> None:
         self.point = point
+        self.diagnostics = diagnostics
         name, interface = point.string(2)
         self.module = Module(
             _STAGES[point.operand(0)], Function(name, RecordedLocation(point.path))
@@ -207,6 +216,9 @@ class _ModuleReader:
 
     def _mode(self, name: str) -> None:
         c, module = self.context, self.module
+        if name in _UNWRITTEN_MODES:
+            message = f"what wavec writes will not ask the device for the mode {name}"
+            self.diagnostics.warning(module.entry.body.location, message)
         if name in ("LocalSize", "LocalSizeId"):
             self.group_size_mode = c.instruction
         elif name == "EarlyFragmentTests":

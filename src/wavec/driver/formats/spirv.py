@@ -10,7 +10,8 @@ from wavec.ir.module import Module
 def read(file: Input, compilation: Compilation) -> Module:
     from wavec.spirv.reader import read_spirv
 
-    return read_spirv(file.data, file.path, compilation.source.entry, compilation.source.stage)
+    source = compilation.source
+    return read_spirv(file.data, file.path, compilation.diagnostics, source.entry, source.stage)
 
 
 def write(module: Module, compilation: Compilation) -> bytes:
