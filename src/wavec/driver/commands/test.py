@@ -13,6 +13,7 @@ from wavec.driver import status
 from wavec.driver.flags import Arguments, Flag, FlagTable
 from wavec.driver.flags.running import BUDGET, ENGINE, WAVE_SIZE, budget_of, engine_of, wave_size_of
 from wavec.driver.formats import format_named
+from wavec.driver.main import explain
 from wavec.driver.outside_compiler import DEFAULT_TIMEOUT, OutsideCompiler
 from wavec.driver.streams import read_bytes
 from wavec.driver.testing import FAILED, PASSED, SKIPPED, Route, Verdict, run_test
@@ -92,11 +93,7 @@ def _verdict(path: str, route: Route) -> Verdict:
     try:
         return run_test(path, route)
     except Exception as error:
-        if os.environ.get("WAVEC_TRACEBACK") == "1":
-            from traceback import print_exception
-
-            print_exception(error, limit=-20)
-        return Verdict(FAILED, f"internal error: {type(error).__name__}: {error}")
+        return Verdict(FAILED, explain(error, None)[0])
 
 
 def _verdicts(paths: list[str], route: Route, jobs: int) -> Iterator[Verdict]:
