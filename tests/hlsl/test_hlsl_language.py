@@ -351,11 +351,16 @@ PROGRAMS = {
         "put(f((D)0)); put(f(int3(1, 2, 3))); put(g(In[0], In[1])); put(g(In[0], 1u));",
         [8, 3, 1, 2],
     ),
-    "with 16-bit types, minimum precision is 16 bits": (
-        "RWStructuredBuffer<min16float> H; int f(RWStructuredBuffer<half> h) { return 1; }",
-        "put(f(H)); put(sizeof(min16int));",
-        [1, 2],
+    "with 16-bit types, minimum precision is 16 bits but overloads apart": (
+        "int f(min16float x) { return 1; } int f(half x) { return 3; }",
+        "put(f((min16float)In[0])); put(f((half)In[0])); put(sizeof(min16int));",
+        [1, 3, 2],
         "-enable-16bit-types",
+    ),
+    "an assignment stands for its target, however often": (
+        "",
+        "int a = 1, b = 5; ++(++(++a)); put(a); --(b += 3) *= 2; put(b);",
+        [4, 14],
     ),
     "bits": (
         "",
@@ -376,6 +381,35 @@ def test_program(name):
     shader = load(program(body, declarations), *flags)
     assert results(shader) == expected
     assert results(wavec.loads(shader.compile("spirv"), "spirv")) == expected
+
+
+# DXC 1.7 gets the first two wrong, and lacks or rejects something in each of the others.
+BEYOND_DXC = {
+    "conforming literals are 32 bits",
+    "switches fall through, also from the default",
+    "a constant table",
+    "enums and namespaces",
+    "overloads",
+    "struct templates",
+    "a long has 64 bits in 202x",
+    "bit fields of bools, enums and padding",
+    "labels in nested blocks",
+    "auto, decltype and static_cast",
+    "a groupshared parameter is the memory itself",
+    "long vectors",
+    "overloads from several namespaces compete",
+    "the most special specialization",
+    "deduction through bases and aliases",
+    "bits",
+}
+
+
+@pytest.mark.parametrize("name", [name for name in PROGRAMS if name not in BEYOND_DXC])
+def test_dxc_agrees_with_the_expected_values(name, dxc):
+    declarations, body, expected, *flags = PROGRAMS[name]
+    version = [] if "-HV" in flags else ["-HV", "2021"]
+    dxil = dxc.compile(program(body, declarations), "-T", "cs_6_6", *version, *flags)
+    assert results(wavec.loads(dxil)) == expected
 
 
 @pytest.mark.parametrize("guarded", ["b ? 6 / b : 0", "!b ? 0 : 6 % b", "b && 6 / b"])

@@ -121,7 +121,7 @@ class ExpressionLowering:
             return BitFieldPlace(self.place(expr.base), expr.bits)
         values = self.value(expr)
         if isinstance(expr, tree.Assign) and expr.is_place():
-            return self.place(expr.target)
+            return self.place(expr.final_target())
         if expr.type.is_specialized:
             raise error_at(expr.location, "an array of specialized size must be a variable here")
         return ValuePlace(values, expr.type)

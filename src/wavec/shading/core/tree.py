@@ -254,7 +254,14 @@ class Assign(Expr):
 
     def is_place(self) -> bool:
         """Whether it stands for its target, as `++x` does, which can safely be found again."""
-        return not self.gives_old and bool(self.target.traits & HARMLESS)
+        return not self.gives_old and bool(self.final_target().traits & HARMLESS)
+
+    def final_target(self) -> Expr:
+        """The `x` of `++(++x)`."""
+        target = self.target
+        while isinstance(target, Assign):
+            target = target.target
+        return target
 
 
 class Call(Expr):

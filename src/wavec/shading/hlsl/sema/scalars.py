@@ -33,26 +33,28 @@ _ALWAYS: Final = {
 }
 
 
-def _min_precisions() -> dict[str, Scalar]:
-    """Without 16-bit types they have 32 bits, but overload apart from any other."""
+def _min_precisions(floating: ir.Type, integer: ir.Type) -> dict[str, Scalar]:
+    """They have 32 bits, or 16 where 16-bit types are on, but overload apart from any other."""
     scalars = [
-        Scalar("min12int", SIGNED, ir.I32, 16),
-        Scalar("min16int", SIGNED, ir.I32, 18),
-        Scalar("min16uint", UNSIGNED, ir.I32, 19),
-        Scalar("min10float", FLOAT, ir.F32, 58),
-        Scalar("min16float", FLOAT, ir.F32, 59),
+        Scalar("min12int", SIGNED, integer, 16),
+        Scalar("min16int", SIGNED, integer, 18),
+        Scalar("min16uint", UNSIGNED, integer, 19),
+        Scalar("min10float", FLOAT, floating, 58),
+        Scalar("min16float", FLOAT, floating, 59),
     ]
     for scalar in scalars:
-        scalar.min_precision = True
+        scalar.min_precision = integer is ir.I32
     return {scalar.name: scalar for scalar in scalars}
 
 
-WITHOUT_16_BITS: Final = _ALWAYS | _min_precisions() | {"half": Scalar("half", FLOAT, ir.F32, 62)}
+WITHOUT_16_BITS: Final = (
+    _ALWAYS | _min_precisions(ir.F32, ir.I32) | {"half": Scalar("half", FLOAT, ir.F32, 62)}
+)
 WITH_16_BITS: Final = (
     _ALWAYS
-    | dict.fromkeys(["half", "float16_t", "min16float", "min10float"], core.FLOAT16)
-    | dict.fromkeys(["int16_t", "min16int", "min12int"], core.INT16)
-    | dict.fromkeys(["uint16_t", "min16uint"], core.UINT16)
+    | _min_precisions(ir.F16, ir.I16)
+    | {"half": core.FLOAT16, "float16_t": core.FLOAT16}
+    | {"int16_t": core.INT16, "uint16_t": core.UINT16}
 )
 
 
