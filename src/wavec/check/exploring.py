@@ -128,6 +128,7 @@ class Explorer:
         if not self.side.is_observable:
             message = "is machine code, which can be checked only as B, against its source"
             raise UsageError(f"{self.side.name} {message}")
+        self._observable = [side for side in sides if side.is_observable]
         self._is_judging = is_judging
         self.freedom = freedom
         self.settings = settings
@@ -156,7 +157,8 @@ class Explorer:
             case = self._next_case(number)
             case.budget = self._budget(number) // self._step_cost(case)
             try:
-                self.side.program(case.spec_constants)
+                for side in self._observable:
+                    side.program(case.spec_constants)
             except CompileError:  # specialized to a size that cannot be
                 case.spec_constants = {}
             yield self._sized_trial(case)

@@ -22,7 +22,15 @@ from wavec.check.fields import (
     scalar_of,
 )
 from wavec.check.pools import STYLES, Pools
-from wavec.check.sides import Side, Slot, buffer_of, buffers_of, copy_case, with_data
+from wavec.check.sides import (
+    Side,
+    Slot,
+    buffer_of,
+    buffers_of,
+    copy_case,
+    views_by_variable,
+    with_data,
+)
 from wavec.ir import layout as types
 from wavec.ir import ops
 from wavec.ir.access import byte_address, used_variables, variable_of
@@ -86,6 +94,7 @@ class Generator:
         used = {variable for each in constants_from for variable in used_variables(each.module)}
         self._variables = bindable_variables(module)
         self._used = [variable for variable in self._variables if variable in used]
+        self._views = views_by_variable(self._variables)
         self._layouts = {v: self._readings.retyped(v, layout_of(v)) for v in self._variables}
         self._measured = {variable_of(op.args[0]) for op in side.ops if op.info in _SIZE_QUERIES}
         self._stage_inputs = [v for v in module.variables if _is_drawn(v, module.stage)]
@@ -177,7 +186,11 @@ class Generator:
         return self._descriptors.setdefault(variable, list(range(min(count, _FIRST_DESCRIPTORS))))
 
     def _bind(self, case: Dispatch, variable: Variable, index: int, style: str) -> bool:
-        """An entry of a heap is one resource, whichever view of the heap reaches it."""
+        """A binding, or an entry of a heap, is one resource, whichever view reaches it."""
+        for other in self._views[variable]:
+            if index in case.resources.get(other, ()):
+                case.bind(variable, case.resources[other][index], index)
+                return True
         for other, bound in case.resources.items() if variable.traits & HEAP else ():
             is_same_heap = other.traits & HEAP and (other.space == SAMPLER) == (
                 variable.space == SAMPLER

@@ -8,7 +8,15 @@ from itertools import pairwise
 from typing import Final, TypeVar
 
 from wavec.check.fields import Field, Layout, layout_of
-from wavec.check.sides import Execution, Slot, buffer_of, settings_of, with_buffer, with_data
+from wavec.check.sides import (
+    Execution,
+    Slot,
+    buffer_of,
+    settings_of,
+    views_by_variable,
+    with_buffer,
+    with_data,
+)
 from wavec.ir.access import used_variables
 from wavec.ir.editing import walk
 from wavec.ir.layout import (
@@ -124,10 +132,15 @@ class Pairing:
         if _has_minimum_precision(a) != _has_minimum_precision(b):
             self.doubts.append("minimum-precision types have 16 bits in one and 32 in the other")
         self._used = used_variables(a) | used_variables(b)
+        self._views = views_by_variable(a.variables) | views_by_variable(b.variables)
         self._pair_heaps()
         for name, key in _RULES:
+            if name == _ELIMINATION:
+                self._pair_views()
             self._pair_by(name, key)
-        self.only_in_a, self.only_in_b = self._unpaired()
+        left_in_a, self.only_in_b = self._unpaired()
+        served = {view for pair in self.pairs for view in self._views[pair.a]}
+        self.only_in_a = [variable for variable in left_in_a if variable not in served]
         self._refuse_strays()
         for pair in self.pairs:
             if pair.a.name.startswith(_LONE_COUNTER) != pair.b.name.startswith(_LONE_COUNTER):
@@ -180,6 +193,10 @@ class Pairing:
                 elif pair.a.is_writable():
                     moved = new.buffers[pair.a, index] = with_data(buffer, before.data)
                     _move(buffer, pair.layouts[1], moved, pair.layouts[0])
+        results = {buffers[s]: now for s, now in new.buffers.items() if now is not buffers[s]}
+        for slot, before in buffers.items():  # an alias that B lacks sees B's writes too
+            if new.buffers[slot] is before:
+                new.buffers[slot] = results.get(before, before)
         return new
 
     def _unpaired(self) -> tuple[list[Variable], list[Variable]]:
@@ -191,6 +208,20 @@ class Pairing:
         """Compilers divide a heap into views differently, so each sees all that fit it."""
         in_a, in_b = ([v for v in each if v.traits & HEAP] for each in self._unpaired())
         self.pairs += [Pair(a, b, "heap") for a in in_a for b in in_b if _kind(a) == _kind(b)]
+
+    def _pair_views(self) -> None:
+        """Several views of one binding are one buffer, so any of A's serves each of B's."""
+        partners = {view: pair.a for pair in self.pairs for view in self._views[pair.b]}
+        by_binding = {
+            (_place(v.binding), v.is_writable()): v for v in self.a.variables if v.space == STORAGE
+        }
+        for b in self._unpaired()[1]:
+            a = partners.get(b) or by_binding.get((_place(b.binding), b.is_writable()))
+            if a is not None and b.space == STORAGE and self._has_views(a, b):
+                self.pairs.append(Pair(a, b, "binding"))
+
+    def _has_views(self, a: Variable, b: Variable) -> bool:
+        return len(self._views[a]) > 1 or len(self._views[b]) > 1
 
     def _pair_by(self, name: str, key: _Key) -> None:
         """Only a key that one variable has on each side pairs them. Used ones get first choice."""
@@ -236,6 +267,8 @@ class Pairing:
                 self._match_matrix(pair)
             return
         if _kind(a) not in (UNIFORM, STORAGE) or IMAGE in (a.space, b.space):
+            return
+        if self._has_views(a, b):  # whose types differ on purpose
             return
         first, second = layout_of(a), layout_of(b)
         if first.is_raw or second.is_raw:

@@ -9,7 +9,7 @@ from typing import Final
 from wavec.check.blur import blur
 from wavec.ir import ops
 from wavec.ir.editing import walk
-from wavec.ir.module import COMPUTE, Module, Variable
+from wavec.ir.module import COMPUTE, HEAP, STORAGE, Module, Variable
 from wavec.ir.nodes import Op, Value
 from wavec.ir.types import BOOL
 from wavec.run.dispatch import Dispatch, Finding, Outcome, RunError
@@ -112,6 +112,24 @@ class BlurredSide(Side):
         blur(program, self._seed)
         dispatch.flushes_denormals = self._seed % 2 == 1
         return execute_program(program, dispatch, observer)
+
+
+def views_by_variable(variables: list[Variable]) -> dict[Variable, list[Variable]]:
+    """For each, all that are declared on its binding and so are the same bytes, itself included.
+
+    Registers must agree too, since HLSL's `t0` and `u0` have one binding and mean two buffers.
+    """
+    groups: dict[object, list[Variable]] = {}
+    for variable in variables:
+        groups.setdefault(_slot_key(variable), []).append(variable)
+    return {variable: group for group in groups.values() for variable in group}
+
+
+def _slot_key(variable: Variable) -> object:
+    binding, register = variable.binding, variable.register
+    if variable.space != STORAGE or variable.traits & HEAP or binding is None or register is None:
+        return variable
+    return binding.space, binding.index, register.space, register.index, variable.is_writable()
 
 
 def buffer_of(resource: Resource) -> Buffer | None:
