@@ -500,3 +500,15 @@ OpFunctionEnd
     done = cli("compile", tmp_path / "in.spv", "-o", tmp_path / "out.spv")
     assert done.status == 0
     assert "warning: what wavec writes will not ask the device for the mode Denorm" in done.err
+
+
+def test_a_length_may_be_zero_until_it_is_specialized(tool, tmp_path):
+    (tmp_path / "in.comp").write_text("""#version 450
+        layout(constant_id = 0) const uint count = 2;
+        layout(binding = 0) buffer Block { uint Out[]; };
+        shared uint tile[count / 4 + uint(count > 99)];
+        void main() { Out[0] = tile.length(); }""")
+    spirv = tmp_path / "in.spv"
+    tool("glslc")(tmp_path / "in.comp", "-o", spirv)
+    module, zeros = read(spirv.read_bytes()), np.zeros(1, "u4")
+    assert interpreted(module, zeros, specialization={0: 12})[0].tolist() == [3]

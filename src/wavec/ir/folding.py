@@ -10,11 +10,13 @@ from wavec.ir.nodes import (
     SpecExpression,
     Undef,
     Value,
+    const_bits,
     constant,
     same_value,
 )
 from wavec.ir.ops import OpInfo
 from wavec.ir.types import Number, Type
+from wavec.support.diagnostics import error_at
 
 
 def evaluate(info: OpInfo, type: Type, source: Type, operands: list[Number]) -> Number | None:
@@ -95,3 +97,18 @@ def specialized(value: Value, overrides: dict[int, int]) -> Const:
         result = fold_constants(value.info, value.type, args)
         return result if isinstance(result, Const) else Const(value.type, 0)
     return value if isinstance(value, Const) else Const(value.type, 0)
+
+
+def specialized_length(length: Value, overrides: dict[int, int]) -> int:
+    """Of an array. It cannot be 0, which would mean that only the run knows it."""
+    count = specialized(length, overrides).signed()
+    if count <= 0:
+        raise error_at(None, f"the specialization constants give an array {count} elements")
+    return count
+
+
+def usable_length(length: Value) -> Value:
+    """An array's specialized length, kept above 0 if its defaults are not meant to be used."""
+    if specialized(length, {}).signed() > 0:
+        return length
+    return SpecExpression(ops.SMAX, length.type, [length, const_bits(length.type, 1)])

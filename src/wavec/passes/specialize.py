@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wavec.ir.editing import walk
-from wavec.ir.folding import specialized
+from wavec.ir.folding import specialized, specialized_length
 from wavec.ir.layout import ArrayType, MemoryType, StructType, scalar_types
 from wavec.ir.module import Module, Variable
 from wavec.ir.nodes import SpecConstant, SpecExpression, Value, const_bits
@@ -47,7 +47,7 @@ def _settle(values: list[Value], overrides: dict[int, int]) -> None:
 def _settle_lengths(type: MemoryType, overrides: dict[int, int]) -> None:
     if isinstance(type, ArrayType):
         if type.spec_length is not None:
-            type.length = specialized(type.spec_length, overrides).bits
+            type.length = specialized_length(type.spec_length, overrides)
             type.spec_length = None
         _settle_lengths(type.element, overrides)
     elif isinstance(type, StructType):

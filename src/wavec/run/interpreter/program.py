@@ -6,7 +6,7 @@ from typing import Final
 
 from wavec.ir import ops
 from wavec.ir.access import path_indices, variable_of
-from wavec.ir.folding import specialized
+from wavec.ir.folding import specialized, specialized_length
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.layout import (
     ArrayType,
@@ -135,7 +135,7 @@ class Program:
     def length(self, array: ArrayType) -> int:
         if array.spec_length is None:
             return array.length
-        return specialized(array.spec_length, self.spec_constants).bits
+        return specialized_length(array.spec_length, self.spec_constants)
 
     def scalars(self, type: MemoryType) -> list[ScalarType]:
         """As `scalar_types`, with specialized array lengths."""

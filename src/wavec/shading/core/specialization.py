@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.folding import specialized
+from wavec.ir.folding import specialized, usable_length
 from wavec.ir.nodes import Const, Op, SpecConstant, SpecExpression, Value, word
 from wavec.shading.core.builder import ShaderBuilder
 from wavec.shading.core.places import Place
@@ -28,8 +28,7 @@ class SpecializedArrays:
         symbolic = self._symbolic(location, length)
         key = (element, " ".join(self._terms))
         if key not in self._types:
-            if specialized(symbolic, {}).signed() <= 0:  # the defaults are not meant to be used
-                symbolic = SpecExpression(ops.SMAX, symbolic.type, [symbolic, word(1)])
+            symbolic = usable_length(symbolic)
             array = self._types[key] = Array(element, specialized(symbolic, {}).bits)
             array.spec_length, array.is_specialized = symbolic, True
         return self._types[key]

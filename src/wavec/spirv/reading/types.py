@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from wavec.ir.folding import specialized
+from wavec.ir.folding import specialized, usable_length
 from wavec.ir.layout import (
     BOOLEAN,
     BUFFER,
@@ -109,6 +109,8 @@ def _array(c: Context, type: SpirvType) -> None:
     array = ArrayType(element.memory, 0, c.decoration(e.DecorationArrayStride, type.id, absent=0))
     if type.opcode == o.TypeArray:
         length = c.as_word(c.scalar(2))
+        if not isinstance(length, Const):
+            length = usable_length(length)
         array.length = specialized(length, {}).bits
         array.spec_length = None if isinstance(length, Const) else length
         c.require(array.length > 0, "an array needs a length")
