@@ -1,6 +1,7 @@
 """What hardware and LLVM's tools demand of a kernel, but a run on the emulator does not show."""
 
 import math
+import os
 import struct
 from itertools import groupby
 
@@ -19,10 +20,13 @@ from amdgpu_tools import (
     kernel_source,
     parse,
 )
-from backend_tools import compiled, emulated, instruction_names, wir
+from backend_tools import agree, compiled, emulated, instruction_names, wir
 
-from wavec.amdgpu.isa.model import Instruction
+from wavec.amdgpu import far_branches
+from wavec.amdgpu.isa.layout import lay_out
+from wavec.amdgpu.isa.model import Constant, Instruction, Label, Program, Register, Symbol
 from wavec.amdgpu.isa.printer import format_program
+from wavec.amdgpu.isa.rules import make
 from wavec.run.emulator import arithmetic
 from wavec.run.emulator.decoding import decode
 from wavec.support.diagnostics import CompileError
@@ -176,3 +180,44 @@ def test_a_kernel_that_cannot_be_named_or_launched_is_refused():
     module.entry.name = 'k":\ns_trap 2'
     with pytest.raises(CompileError, match="the kernel name"):
         compiled(module, GFX1030)
+
+
+def long_loop(steps):
+    """Each step has two constants of its own, which no register should have to hold."""
+    chain = "\n".join(
+        f"%m{n}: i32 = xor %v{n}, {1000 + n}\n%v{n + 1}: i32 = add %m{n}, {3000 + n}"
+        for n in range(steps)
+    )
+    return kernel(
+        f"""%at: i32 = shl %t, 2
+        %last: i32 = loop ^again (%v0: i32 = %t, %i: i32 = 0) {{
+          %done: bool = ult %t, %i
+          if %done {{ exit ^again %v0 }}
+          {chain}
+          %next: i32 = add %i, 1
+          continue %v{steps}, %next
+        }}
+        store @Data[%at], %last""",
+        threads=3,
+    )
+
+
+def test_a_loop_of_many_constants_does_not_fill_the_registers():
+    assert "v_writelane_b32" not in instruction_names(compiled(long_loop(300), GFX1030))
+
+
+@every_target
+def test_branches_hop_both_ways_through_islands(target, monkeypatch):
+    monkeypatch.setattr(far_branches, "STRETCH", 10)
+    text = format_program(agree(long_loop(30), target, Data=bytes(12)))
+    assert text.count("s_branch .Lmain.past.") >= 2
+    assemble(text, target, "-filetype=null")
+
+
+def test_llvm_assembles_a_branch_that_its_field_could_not_hold():
+    back = make(GFX1030, "s_cbranch_scc0", Symbol("top"))
+    filler = [make(GFX1030, "s_mov_b32", Register(0), Constant(1000))] * 20_000
+    program = Program(GFX1030)
+    program.code += far_branches.bridge_far_branches([Label("top"), *filler, back], GFX1030, ".L")
+    assert len(lay_out(program).code) > 1 << 17
+    assemble(format_program(program), GFX1030, "-filetype=obj", "-o", os.devnull)

@@ -10,6 +10,7 @@ from typing import Final
 from wavec.amdgpu import abi, cleanup, motion, waits
 from wavec.amdgpu.abi import Signature
 from wavec.amdgpu.allocation import allocate_registers
+from wavec.amdgpu.far_branches import STRETCH, Code, bridge_far_branches
 from wavec.amdgpu.isa.layout import lay_out
 from wavec.amdgpu.isa.model import (
     CODE_END,
@@ -44,7 +45,6 @@ _VERIFIABLE: Final = ("isel", *_MOVERS, "machine-dce", "lower-masks")
 PHASES: Final = (*_VERIFIABLE, "regalloc", "branch-folding", "insert-waits", "hazards")
 
 _VECTOR_REGISTERS: Final = 256  # for each of the 256 threads that a compute unit runs at once
-_ALWAYS_IN_REACH: Final = 10_000  # instructions, of a branch
 _CACHE_LINE: Final = 64
 _PREFETCHED_WORDS: Final = 48  # gfx10 fetches this far past the line of the last instruction
 
@@ -100,8 +100,8 @@ def compile_kernels(kernels: list[Kernel], options: Options) -> Program | str:
         end = program.target.opcodes["s_code_end"]
         program.code.append(Align(_CACHE_LINE, CODE_END))
         program.code += [Instruction(end, ()) for _ in range(_PREFETCHED_WORDS)]
-    if len(program.code) > _ALWAYS_IN_REACH:
-        lay_out(program)  # which refuses a branch that is too far
+    if len(program.code) > 2 * STRETCH:
+        lay_out(program)  # which refuses a branch that crowded islands have put out of reach
     return program
 
 
@@ -196,11 +196,13 @@ def _allocate(function: MachineFunction, limits: dict[str, int]) -> None:
 def _emit(function: MachineFunction, program: Program) -> None:
     prefix = f".L{function.name}."
     targets = {instr.target for instr in function.instrs()}
-    program.code += [Align(KERNEL_ALIGNMENT), Label(function.name)]
+    code: Code = []
     for block in function.blocks:
         if block in targets:
-            program.code.append(Label(f"{prefix}{block.number}"))
-        program.code += [_instruction(instr, function.target, prefix) for instr in block.instrs]
+            code.append(Label(f"{prefix}{block.number}"))
+        code += [_instruction(instr, function.target, prefix) for instr in block.instrs]
+    program.code += [Align(KERNEL_ALIGNMENT), Label(function.name)]
+    program.code += bridge_far_branches(code, function.target, prefix)
     if function.memory.constants:
         program.data += [Align(8), Label(function.constants_label), function.memory.constants]
 

@@ -8,6 +8,7 @@ work lane by lane, so they may run in more lanes than need them.
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import Final
 
 from wavec.amdgpu.machine import (
     COPY,
@@ -21,6 +22,8 @@ from wavec.amdgpu.machine import (
     has_exec,
     refs,
 )
+
+_MOST_HOISTED: Final = 64  # from one loop; each holds a register for all of it
 
 
 def depends_on_exec(instr: Instr) -> bool:
@@ -75,17 +78,21 @@ def hoist(function: MachineFunction) -> None:
             loops.setdefault(block.scope, []).append(block)
     for loop, blocks in sorted(loops.items(), key=lambda item: -item[0].depth):
         assert loop.preheader is not None
+        room = _MOST_HOISTED
         for block in blocks:
             kept = []
             for instr in block.instrs:
-                is_free = (
-                    _is_pure(instr) and not depends_on_exec(instr) and "load" not in instr.name
-                )
-                if is_free and not any(loop.holds(use.temp.scope) for use in refs(instr.uses)):
+                if room and _is_invariant(instr, loop):
                     _put(instr, loop.preheader, len(loop.preheader.instrs) - 1)
+                    room -= 1
                 else:
                     kept.append(instr)
             block.instrs = kept
+
+
+def _is_invariant(instr: Instr, loop: Scope) -> bool:
+    is_free = _is_pure(instr) and not depends_on_exec(instr) and "load" not in instr.name
+    return is_free and not any(loop.holds(use.temp.scope) for use in refs(instr.uses))
 
 
 def _put(instr: Instr, block: Block, index: int) -> None:
