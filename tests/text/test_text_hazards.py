@@ -312,3 +312,32 @@ def test_a_wave_operation_on_the_way_out_of_a_loop_precedes_a_break(language):
     assert lines[start + 1].startswith("if (")
     assert lines[start + 2].startswith("B")
     assert lines[start + 3] == "break;"
+
+
+def test_dxc_reads_the_entries_of_a_heap(dxc):
+    source = wavec.loads("""struct Pair { uint a, b; };
+        [numthreads(4, 1, 1)] void main(uint t : SV_GroupIndex) {
+            StructuredBuffer<Pair> pairs = ResourceDescriptorHeap[NonUniformResourceIndex(t & 1)];
+            Texture2D<float4> image = ResourceDescriptorHeap[2];
+            SamplerState filter = SamplerDescriptorHeap[0];
+            globallycoherent RWStructuredBuffer<float> result = ResourceDescriptorHeap[3];
+            result[t] = pairs[t].b % 8 + image.SampleLevel(filter, 0.5, 0).x;
+        }""")
+    dxil = dxc.compile(source.compile("hlsl"), "-T", "cs_6_6", "-HV", "2021")
+    assert wavec.check(source, wavec.loads(dxil))
+    assert "coherent" in wavec.loads(dxil).compile("wir")
+
+
+def test_glslc_reads_a_length_whose_default_is_zero(tool, tmp_path):
+    source = wavec.loads(
+        """#version 450
+        layout(local_size_x = 1) in;
+        layout(constant_id = 0) const uint count = 2;
+        layout(binding = 0) buffer Data { uint data[]; };
+        shared uint tile[count / 4];
+        void main() { tile[data[0] % tile.length()] = 1u; data[1] = tile.length(); }""",
+        "glsl",
+    )
+    (tmp_path / "tile.comp").write_text(source.compile("glsl"))
+    tool("glslc")(tmp_path / "tile.comp", "-o", tmp_path / "tile.spv")
+    assert wavec.check(source, wavec.load(tmp_path / "tile.spv"))

@@ -15,7 +15,7 @@ from wavec.ir.nodes import (
     same_value,
 )
 from wavec.ir.ops import OpInfo
-from wavec.ir.types import Number, Type
+from wavec.ir.types import BOOL, Number, Type
 from wavec.support.diagnostics import error_at
 
 
@@ -111,4 +111,6 @@ def usable_length(length: Value) -> Value:
     """An array's specialized length, kept above 0 if its defaults are not meant to be used."""
     if specialized(length, {}).signed() > 0:
         return length
-    return SpecExpression(ops.SMAX, length.type, [length, const_bits(length.type, 1)])
+    one = const_bits(length.type, 1)
+    is_empty = SpecExpression(ops.SLT, BOOL, [length, one])  # GLSL's lengths cannot call `max`
+    return SpecExpression(ops.SELECT, length.type, [is_empty, one, length])

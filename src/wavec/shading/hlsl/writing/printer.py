@@ -8,7 +8,7 @@ from wavec.ir import ops
 from wavec.ir.access import path_indices, path_operands, variable_of
 from wavec.ir.images import image_operands
 from wavec.ir.layout import MatrixType, Member, RawType
-from wavec.ir.module import COMPUTE, HEAP, IMAGE, SAMPLER, Module
+from wavec.ir.module import COMPUTE, HEAP, IMAGE, SAMPLER, Module, Variable
 from wavec.ir.nodes import (
     DONT_FLATTEN,
     DONT_UNROLL,
@@ -20,7 +20,7 @@ from wavec.ir.nodes import (
     Value,
     constant,
 )
-from wavec.ir.types import F16, F32, F64, I16, I32, I64, Type
+from wavec.ir.types import F16, F32, F64, I16, I32, I64, REF, Type
 from wavec.shading.hlsl.writing import images
 from wavec.shading.hlsl.writing.vocabulary import (
     BITWISE,
@@ -63,6 +63,10 @@ _WORDS_OF: Final = [
     "    return uint2(low, high);",
     "}",
 ]
+
+
+def is_heap(variable: Variable) -> bool:
+    return bool(variable.traits & HEAP) and variable.register is None
 
 
 class HlslPrinter(Printer):
@@ -128,15 +132,22 @@ class HlslPrinter(Printer):
         return _ATTRIBUTES.get(construct.hint, "")
 
     def resource(self, ref: Value) -> str:
+        """A heap's entry gets a variable: dxc 1.7 crashes on a cast, and forgets that a
+        function's result is coherent."""
         variable = variable_of(ref)
-        if not variable.traits & HEAP or variable.register is not None:
+        if not is_heap(variable):
             return super().resource(ref)
-        heap = "Sampler" if variable.space == SAMPLER else "Resource"
-        return f"(({self.roots[variable]}){heap}DescriptorHeap{self.subscript(ref)})"
+        heap = "SamplerDescriptorHeap" if variable.space == SAMPLER else "ResourceDescriptorHeap"
+        entry, name = heap + self.subscript(ref), self.names.claim("entry")
+        self.line(f"{self.roots[variable]} {name} = {entry};")
+        return name
 
     def needs_statement(self, op: Op) -> bool:
         info = op.info
         asks_buffer = info is ops.ARRAY_LENGTH or info is ops.LOAD_STATUS
+        refs = [] if info is ops.HANDLE else [arg for arg in op.args if arg.type is REF]
+        if any(is_heap(variable_of(ref)) for ref in refs):
+            return True
         return asks_buffer or info in IMAGE_QUERIES or wants_status(op)
 
     def compute(self, op: Op) -> Expr:

@@ -9,7 +9,7 @@ from wavec.ir.access import used_variables
 from wavec.ir.layout import SUBPASS, ArrayType, ImageType, SamplerType, StructType
 from wavec.ir.module import Binding, Variable
 from wavec.shading.hlsl.writing.images import image_type_name
-from wavec.shading.hlsl.writing.printer import HlslPrinter
+from wavec.shading.hlsl.writing.printer import HlslPrinter, is_heap
 from wavec.shading.printing.document import struct_lines
 from wavec.shading.printing.layouts import Layout, in_memory_order
 from wavec.shading.printing.memory import compared_images
@@ -50,7 +50,7 @@ def declare_resources(p: HlslPrinter, layouts: dict[Variable, Layout]) -> list[l
             resources.insert(resources.index(variable) + 1, sampler)
             used |= {sampler} if variable in used else set()
     requests = {x: Request(x, x.register_class(), x.register) for x in resources}
-    needy = [x for x in resources if x in used and not _is_heap(x)]
+    needy = [x for x in resources if x in used and not is_heap(x)]
     needy += [x for x in resources if x not in used and (x.register is None or p.model < (5, 1))]
     assign_slots([requests[x] for x in needy], p.model > (5, 0), p.diagnostics)
 
@@ -61,10 +61,9 @@ def declare_resources(p: HlslPrinter, layouts: dict[Variable, Layout]) -> list[l
         layout = layouts.get(variable)
         if layout is not None:
             p.declared[variable] = layout.type
-        if _is_heap(variable):
+        if is_heap(variable):
             p.require_model((6, 6), "a descriptor heap")
-            p.roots[variable] = p.names.claim("HeapResource")
-            lines.append(f"typedef {_type_name(p, variable)} {p.roots[variable]};")
+            p.roots[variable] = _coherence(variable) + _type_name(p, variable)  # of its entries
         elif layout is not None and variable.space != m.STORAGE:
             blocks.append(_constants(p, variable, layout, requests[variable].slot))
         else:
@@ -72,8 +71,8 @@ def declare_resources(p: HlslPrinter, layouts: dict[Variable, Layout]) -> list[l
     return [*blocks, lines]
 
 
-def _is_heap(variable: Variable) -> bool:
-    return bool(variable.traits & m.HEAP) and variable.register is None
+def _coherence(variable: Variable) -> str:
+    return "globallycoherent " if variable.traits & m.COHERENT and variable.is_writable() else ""
 
 
 def _type_name(p: HlslPrinter, variable: Variable) -> str:
@@ -119,8 +118,7 @@ def _resource(p: HlslPrinter, variable: Variable, slot: Binding) -> list[str]:
     elif isinstance(content, ImageType) and _needs_format(variable, content):
         spelling = content.format.replace("f_", "").replace("_", "")
         head += vulkan_attribute(p, "image_format", f'"{spelling}"')
-    if variable.traits & m.COHERENT and variable.is_writable():
-        head += "globallycoherent "
+    head += _coherence(variable)
     extents = ""
     if variable.shape:
         extents = f"[{variable.resource_count() or ''}]"
