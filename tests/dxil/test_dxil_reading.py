@@ -34,12 +34,12 @@ void main(uint t : SV_GroupIndex) {
 class InProcess:
     """DXC, in the place of the command of `--compiler`."""
 
-    words = ("dxc",)
+    is_for_vulkan = False
 
     def __init__(self, dxc):
         self.dxc = dxc
 
-    def compile(self, path, flags):
+    def compile(self, path, flags, language):
         with open(path, encoding="utf-8") as stream:
             data = self.dxc.compile(stream.read(), "-disable-lifetime-markers", *flags)
         return identify("dxc.dxil", data)
