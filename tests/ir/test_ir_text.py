@@ -85,6 +85,16 @@ def test_a_shader_model_must_fit_a_container():
         parse("wir 1\nmodule compute @f shader_model=(4294967292, 0)\nfunction @f() { return }")
 
 
+def test_a_multisampled_image_cannot_be_filtered():
+    with pytest.raises(CompileError, match="cannot filter this kind of image"):
+        parse("""wir 1
+            image @t: image<2d, f32, 4 multisampled combined>
+            function @f() {
+              %r: f32, %g: f32, %b: f32, %a: f32 = sample @t coordinates(0.5, 0.5)
+              return
+            }""")
+
+
 def test_a_later_version_is_refused():
     with pytest.raises(CompileError, match="reads version 1"):
         parse("wir 2\n")

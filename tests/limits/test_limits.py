@@ -113,6 +113,19 @@ def test_a_buffer_that_is_too_large_is_never_allocated(tmp_path):
     assert str(1 << 32) in done.stderr
 
 
+def test_a_buffer_that_is_too_large_is_never_printed(tmp_path):
+    shader, pipeline = tmp_path / "small.hlsl", tmp_path / "large.yaml"
+    shader.write_text(large.hlsl(""))
+    pipeline.write_text(f"""Shaders: [{{Stage: Compute}}]
+Buffers: [{{Name: B, Format: Int32, FillSize: {4 * limits.MAX_PRINTED_VALUES + 4}}}]
+DescriptorSets:
+  - Resources: [{{Name: B, Kind: RWStructuredBuffer, DirectXBinding: {{Register: 0, Space: 0}}}}]
+""")
+    done = capped("run", shader, "--pipeline", pipeline)
+    assert done.returncode == 1
+    assert f"the limit is {limits.MAX_PRINTED_VALUES}" in done.stderr
+
+
 def test_the_page_states_every_limit():
     page = (HERE.parents[1] / "docs/limits.md").read_text()
     stated = dict(re.findall(r"^\| `(\w+)` \| ([\d,]+) \|", page, re.M))

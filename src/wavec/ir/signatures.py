@@ -8,6 +8,8 @@ from wavec.ir import ops
 from wavec.ir.access import path_indices, path_operands, variable_of
 from wavec.ir.images import PART_NAMES, ImageOperands, image_operands
 from wavec.ir.layout import (
+    BUFFER,
+    SUBPASS,
     ArrayType,
     ImageType,
     MatrixType,
@@ -234,6 +236,8 @@ def _check_image(op: Op) -> None:
     require(op, complete, "miscounts its operands")
     allowed = _allowed_parts(op).split()
     filtered = "sampler" in allowed
+    is_plain = not image.multisampled and image.dimension not in (BUFFER, SUBPASS)
+    require(op, is_plain or not filtered, "cannot filter this kind of image")
     for name, part in zip(PART_NAMES, operands.parts(), strict=True):
         if part:
             require(op, name in allowed, f"takes no '{name}'")

@@ -36,6 +36,7 @@ MAX_LENGTH_TERMS: Final = 512  # of a specialized length, counting each use of a
 MAX_GROUP_THREADS: Final = 1024
 MAX_GROUP_DEPTH: Final = 64  # in z
 
+MAX_PRINTED_VALUES: Final = 1 << 24  # of a pipeline's buffers, as text
 MAX_PERMUTATIONS: Final = 10_000_000  # outputs of one manifest
 
 # The Python frames that the depths above can need, in the pure build.

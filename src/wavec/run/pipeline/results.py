@@ -8,6 +8,8 @@ from typing import Any, Final
 import numpy as np
 
 from wavec.run.pipeline.model import EXACT, FLOAT_EPSILON, FORMATS, Data, Pipeline, Rule, elements
+from wavec.support.diagnostics import error_at
+from wavec.support.limits import MAX_PRINTED_VALUES
 
 _WRAP_COLUMN: Final = 70  # where LLVM's YAML writer breaks a list
 _VALUE_COLUMN: Final = 17
@@ -87,6 +89,9 @@ def _flow_list(head: str, items: list[str]) -> str:
 
 
 def dump_data(all_data: list[Data]) -> str:
+    count = sum(elements(data.format, part.data).size for data in all_data for part in data.blocks)
+    if count > MAX_PRINTED_VALUES:
+        raise error_at(None, f"cannot print {count} values; the limit is {MAX_PRINTED_VALUES}")
     lines = ["---", "Buffers:"]
     for data in all_data:
         lines += [_key("Name", "  - ") + data.name, _key("Format") + data.format]
