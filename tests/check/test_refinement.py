@@ -315,6 +315,11 @@ def test_minimum_precision_is_no_difference(dxc):
     assert "minimum-precision" in check(source, dxc.compile(source, "-T", "ps_6_0")).reason
 
 
+def test_minimum_precision_that_is_only_loaded_is_no_difference(dxc):
+    source = "float4 main(min16float4 a : A) : SV_Target { return a; }"
+    assert check(source, dxc.compile(source, "-T", "ps_6_0")).status != "differs"
+
+
 def test_a_long_shader_gets_more_steps():
     source = compute(
         "uint sum = 0; for (uint i = 0; i < 6000; i++) sum += i; Out[0] = sum;", threads=1

@@ -312,7 +312,7 @@ def _reordered(rows: list[list[_Item]], order: list[int] | None) -> list[list[_I
 
 def _has_minimum_precision(module: Module) -> bool:
     """Whether it is DXIL whose 16-bit values stand for those of at least 16 bits."""
-    types = (op.type for function in module.functions for op in walk(function.body))
+    types = (x.type for each in module.functions for op in walk(each.body) for x in op.values())
     return module.robust and not module.native_16bit and any(type.bits == 16 for type in types)
 
 
