@@ -8,9 +8,10 @@ from typing import Final
 from wavec.ir import ops
 from wavec.ir.access import byte_address, path_indices, path_operands, variable_of
 from wavec.ir.module import PRIVATE
-from wavec.ir.nodes import Op, Value, word
+from wavec.ir.nodes import Op, Value
 from wavec.ir.ssa import SsaBuilder
 from wavec.ir.types import I32, INTEGERS
+from wavec.passes.lower_to_words import offset_of
 
 WHOLE_WORD: Final = 1 << 9  # in the flags of an access: it is to the word that its path leads into
 
@@ -51,10 +52,7 @@ def _updated(b: SsaBuilder, op: Op, old: Value) -> Value:
 
 def _within_its_word(b: SsaBuilder, op: Op) -> Value:
     """Variables start at multiples of four bytes, so the path says where in a word it ends."""
-    address, narrow = byte_address(op), INTEGERS[op.type.bits]
-    byte: Value = word(address.offset)
-    for index, scale in address.terms:
-        byte = b.binary(ops.ADD, byte, b.binary_bits(ops.MUL, index, scale))
+    byte, narrow = offset_of(b, byte_address(op)), INTEGERS[op.type.bits]
     shift = b.binary_bits(ops.SHL, b.binary_bits(ops.AND, byte, 3), 3)
 
     def part_of(whole: Value) -> Value:

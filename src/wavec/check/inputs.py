@@ -52,7 +52,7 @@ _FIRST_DESCRIPTORS: Final = 4
 _PERIOD: Final = 1031  # elements, after which a buffer's contents repeat
 _MAX_TEXELS: Final = 1 << 14
 _MAX_TEXTURE_SCALE: Final = 4
-_SIZE_QUERIES: Final = (ops.ARRAY_LENGTH, ops.IMAGE_SIZE, ops.IMAGE_LEVELS, ops.IMAGE_SAMPLES)
+_SIZE_QUERIES: Final = (ops.ARRAY_LENGTH, *ops.IMAGE_QUERIES)
 _GROUP_BUILTINS: Final = ("thread_id", "group_id", "group_count")
 # The builtin inputs that a draw chooses, and which are the same across a primitive.
 _DRAWN_BUILTINS: Final = (

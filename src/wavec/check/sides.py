@@ -8,6 +8,7 @@ from typing import Final
 
 from wavec.check.blur import blur
 from wavec.ir import ops
+from wavec.ir.access import moved_values
 from wavec.ir.editing import walk
 from wavec.ir.module import COMPUTE, HEAP, STORAGE, Module, Variable
 from wavec.ir.nodes import Op, Value
@@ -95,8 +96,7 @@ class Side:
     @cached_property
     def narrowest_access(self) -> int:
         """In bytes, and at most a word."""
-        moved = [op.args[-1] for op in self.ops if op.info is ops.STORE]
-        moved += [op.results[0] for op in self.ops if op.info is ops.LOAD]
+        moved = [moved_values(op)[0] for op in self.ops if op.info in (ops.LOAD, ops.STORE)]
         return min([4, *(byte_size(value.type) for value in moved if value.type is not BOOL)])
 
 

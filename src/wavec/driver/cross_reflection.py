@@ -15,6 +15,7 @@ from wavec.shading.glsl.writing.images import image_type_name
 from wavec.shading.glsl.writing.target import Target
 from wavec.shading.printing.options import TextOptions
 from wavec.shading.printing.syntax import SIGNED, UNSIGNED
+from wavec.spirv.vocabulary import COUNTER_PREFIX
 from wavec.support.diagnostics import Diagnostics
 
 Json = dict[str, Any]
@@ -64,7 +65,7 @@ class _Description:
         self.result.setdefault(section, []).append(entry)
         if variable.counter is not None:
             count = layout.Member("counter", layout.ScalarType(I32, layout.SIGNED))
-            block = StructType(f"counter.var.{variable.name}", [count])
+            block = StructType(COUNTER_PREFIX + variable.name, [count])
             counter = ir.Variable(block.name, ir.STORAGE, block)
             counter.traits, counter.shape = ir.WRITABLE, variable.shape
             counter.binding = variable.counter

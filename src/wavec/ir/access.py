@@ -5,6 +5,8 @@ from __future__ import annotations
 from wavec.ir import ops
 from wavec.ir.editing import walk
 from wavec.ir.layout import (
+    BUFFER,
+    SUBPASS,
     ArrayType,
     ImageType,
     MatrixType,
@@ -48,6 +50,12 @@ def image_of(ref: Value) -> ImageType:
     content = variable_of(ref).content
     assert isinstance(content, ImageType)
     return content
+
+
+def has_levels(ref: Value) -> bool:
+    image = image_of(ref)
+    is_flat = image.multisampled or image.dimension in (BUFFER, SUBPASS)
+    return not (is_flat or variable_of(ref).is_writable())
 
 
 def path_indices(op: Op) -> list[Value]:

@@ -277,6 +277,7 @@ QUERY_LOD: Final = _op("query_lod", "image -> f32 f32", MULTI | INEXACT | _IMPLI
 IMAGE_SIZE: Final = _op("image_size", "ref i32? -> i32 i32*", MULTI)  # at a level; layers last
 IMAGE_LEVELS: Final = _op("image_levels", "ref -> i32")
 IMAGE_SAMPLES: Final = _op("image_samples", "ref -> i32")
+IMAGE_QUERIES: Final = (IMAGE_SIZE, IMAGE_LEVELS, IMAGE_SAMPLES)
 IS_RESIDENT: Final = _op("is_resident", "i32 -> bool")  # of a status
 
 # Waves. Reading a lane that is not active gives an undefined value.

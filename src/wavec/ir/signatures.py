@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import path_indices, path_operands, variable_of
+from wavec.ir.access import moved_values, path_indices, path_operands, variable_of
 from wavec.ir.images import PART_NAMES, ImageOperands, image_operands
 from wavec.ir.layout import (
     BUFFER,
@@ -170,7 +170,7 @@ def _check_path(op: Op) -> None:
     for index in indices:
         require(op, index.type is I32, "has an index that is not an i32")
     type = variable.content
-    moved = op.values() or path_operands(op)
+    moved = moved_values(op)
     if op.info is ops.LOAD_STATUS:
         require(op, variable.space == STORAGE, "needs a buffer")
         return

@@ -110,6 +110,7 @@ QUALIFIERS: Final = {
     module.CENTROID: e.DecorationCentroid, module.PER_SAMPLE: e.DecorationSample,
     module.INVARIANT: e.DecorationInvariant,
 }
+COUNTER_PREFIX: Final = "counter.var."  # as DXC names the counter of a buffer
 ACCESS_PROMISES: Final = {
     module.READ_ONLY: e.DecorationNonWritable, module.WRITE_ONLY: e.DecorationNonReadable,
     module.RESTRICT: e.DecorationRestrict,

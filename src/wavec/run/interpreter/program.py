@@ -60,7 +60,6 @@ _PATH_OPS: Final = (
 _IMAGE_OPS: Final = (
     ops.IMAGE_LOAD, ops.IMAGE_STORE, ops.SAMPLE, ops.SAMPLE_LOD, ops.GATHER, ops.QUERY_LOD,
 )  # fmt: skip
-_IMAGE_QUERIES: Final = (ops.IMAGE_SIZE, ops.IMAGE_LEVELS, ops.IMAGE_SAMPLES)
 
 
 class Index:
@@ -283,7 +282,7 @@ def _kind(op: Op) -> int:
     if op.args and op.args[0].type is REF:
         if info.family in _PATH_OPS:
             return TEXTURE if variable_of(op.args[0]).space == IMAGE else MEMORY
-        if info in _IMAGE_OPS or info in _IMAGE_QUERIES:
+        if info in _IMAGE_OPS or info in ops.IMAGE_QUERIES:
             return TEXTURE
     if info.flags & ops.CONVERGENT and not info.flags & ops.ORDERS and info is not ops.IS_HELPER:
         return ACROSS_LANES

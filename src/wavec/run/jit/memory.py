@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import path_operands, variable_of
+from wavec.ir.access import moved_values, path_operands, variable_of
 from wavec.ir.layout import ArrayType, RawType
 from wavec.ir.module import CONSTANT, GROUP, PRIVATE, Variable
 from wavec.ir.nodes import Op
@@ -39,7 +39,7 @@ def access_memory(wave: WaveCode, op: Op, path: Path) -> list[Operand]:
     if op.info is ops.ARRAY_LENGTH:
         return [_Access(wave, op, path, "i32").length()]
     is_store = op.info is ops.STORE
-    moved = path_operands(op) if is_store else op.values()
+    moved = moved_values(op)
     element = element_of(moved[0].type)
     if op.info.flags & ops.WRITES and not is_store:
         return [_Access(wave, op, path, element).atomic()]

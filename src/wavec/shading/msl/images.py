@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import image_of
+from wavec.ir.access import has_levels, image_of
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.layout import BUFFER, CUBE, IMAGE_1D, SUBPASS, ImageType
 from wavec.ir.nodes import Const, Op, Value, word
 from wavec.ir.types import F32, I32
 from wavec.shading.printing.expressions import Printer
-from wavec.shading.printing.memory import has_levels
 from wavec.shading.printing.signs import stored_sign
 from wavec.shading.printing.syntax import SIGNED, UNSIGNED, Expr, binary, call
 

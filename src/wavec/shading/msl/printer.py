@@ -22,7 +22,7 @@ from wavec.shading.msl import images
 from wavec.shading.msl.vocabulary import COMBINERS, FUNCTIONS, HELPERS, RESERVED, SUFFIXES, TYPES
 from wavec.shading.printing.expressions import Printer
 from wavec.shading.printing.layouts import PackedVector
-from wavec.shading.printing.operands import IMAGE_QUERIES, four_channels, is_image_access
+from wavec.shading.printing.operands import four_channels, is_image_access
 from wavec.shading.printing.options import TextOptions
 from wavec.shading.printing.signs import SignRules, stored_sign
 from wavec.shading.printing.syntax import SIGNED, UNARY, UNSIGNED, Expr, binary, call
@@ -102,7 +102,7 @@ class MslPrinter(Printer):
             raise self.unsupported("a derivative outside a pixel shader")
         if is_image_access(op):
             return images.read_image(self, op)
-        if info in IMAGE_QUERIES:
+        if info in ops.IMAGE_QUERIES:
             return images.query_image(self, op)
         if info.flags & ops.WRITES:
             return self._atomic(op)

@@ -6,7 +6,6 @@ from wavec.ir import ops
 from wavec.ir.access import (
     accessed_type,
     accessed_variable,
-    image_of,
     path_indices,
     path_operands,
     variable_of,
@@ -15,9 +14,7 @@ from wavec.ir.builder import Builder
 from wavec.ir.editing import walk
 from wavec.ir.images import image_operands
 from wavec.ir.layout import (
-    BUFFER,
     SIGNED,
-    SUBPASS,
     UNSIGNED,
     ArrayType,
     ImageType,
@@ -149,12 +146,6 @@ class _TexelWidening(Lowering):
         results = b.image(op.info, parts, [wide if x is element.type else x for x in types])
         narrow = ops.FCONVERT if wide is F32 else ops.TRUNC
         return [b.convert(narrow, types[index], value) for index, value in enumerate(results)]
-
-
-def has_levels(ref: Value) -> bool:
-    image = image_of(ref)
-    is_flat = image.multisampled or image.dimension in (BUFFER, SUBPASS)
-    return not (is_flat or variable_of(ref).is_writable())
 
 
 def compared_images(module: Module) -> set[Variable]:

@@ -10,7 +10,6 @@ from wavec.ir.images import image_operands
 from wavec.ir.nodes import Construct, Op, Result, Value
 from wavec.ir.types import REF
 
-IMAGE_QUERIES: Final = (ops.IMAGE_SIZE, ops.IMAGE_LEVELS, ops.IMAGE_SAMPLES)
 INTERPOLATIONS: Final = (ops.INTERPOLATE_CENTROID, ops.INTERPOLATE_SAMPLE, ops.INTERPOLATE_OFFSET)
 
 

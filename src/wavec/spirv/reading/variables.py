@@ -26,7 +26,7 @@ from wavec.spirv.reading.context import WHOLE, Context
 from wavec.spirv.reading.entities import Held, Place, Pointer, SpirvType
 from wavec.spirv.reading.memory import store_through
 from wavec.spirv.reading.waves import COMPUTED_BUILTINS
-from wavec.spirv.vocabulary import ACCESS_PROMISES, BUILTINS, QUALIFIERS
+from wavec.spirv.vocabulary import ACCESS_PROMISES, BUILTINS, COUNTER_PREFIX, QUALIFIERS
 from wavec.support.limits import MAX_VALUE_SCALARS
 
 _BUILTIN_NAMES: Final = {
@@ -34,7 +34,6 @@ _BUILTIN_NAMES: Final = {
     e.BuiltInBaryCoordNoPerspKHR: "barycentrics",
     e.BuiltInPrimitiveShadingRateKHR: "shading_rate",
 }
-_COUNTER_PREFIX: Final = "counter.var."
 _HEAPS: Final = ("ResourceDescriptorHeap", "SamplerDescriptorHeap")
 _TEMPLATES: Final = ("type.ConstantBuffer.", "type.PushConstant.", "type.TextureBuffer.", "type.")
 
@@ -300,7 +299,7 @@ class VariableReader:
         for id, place in self.resources.items():
             variable = place.variable
             assert variable is not None
-            named = by_name.get(_COUNTER_PREFIX + c.name(id), -1)
+            named = by_name.get(COUNTER_PREFIX + c.name(id), -1)
             counter = self.resources.get(c.decoration(e.DecorationCounterBuffer, id, absent=named))
             if counter is not None and counter is not place and place.unwrapped:
                 self._join_counter(variable, counter)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import image_of, variable_of
+from wavec.ir.access import has_levels, image_of, variable_of
 from wavec.ir.images import ImageOperands, image_operands
-from wavec.ir.layout import BUFFER, SIGNED, SUBPASS
+from wavec.ir.layout import SIGNED, SUBPASS
 from wavec.ir.module import COHERENT, ORDERED
 from wavec.ir.nodes import Const, Op, Value, same_value, word
 from wavec.ir.types import BOOL, F32, I32, Type
@@ -21,12 +21,6 @@ def _marked(out: Emitter, result: int, non_uniform: bool) -> int:
     if non_uniform:
         out.assembler.decorate(result, e.DecorationNonUniform)
     return result
-
-
-def _has_levels(ref: Value) -> bool:
-    image = image_of(ref)
-    is_flat = image.dimension in (BUFFER, SUBPASS) or image.multisampled
-    return not is_flat and not variable_of(ref).is_writable()
 
 
 def _descriptor(out: Emitter, ref: Value) -> int:
@@ -106,7 +100,7 @@ def _texel_coordinates(out: Emitter, parts: ImageOperands) -> int:
     """
     asm = out.assembler
     image = image_of(parts.image)
-    parts.lod = (parts.lod or [word(0)]) if _has_levels(parts.image) else []
+    parts.lod = (parts.lod or [word(0)]) if has_levels(parts.image) else []
     parts.sample = (parts.sample or [word(0)]) if image.multisampled else []
     if image.dimension == SUBPASS:
         return out.pack([word(0), word(0)])
@@ -221,7 +215,7 @@ def emit_image_size(out: Emitter, op: Op) -> None:
     asm.capability(e.CapabilityImageQuery)
     ref = op.args[0]
     type = asm.vector(asm.scalar(I32), len(op.results))
-    if not _has_levels(ref):
+    if not has_levels(ref):
         size = asm.op(o.ImageQuerySize, type, [_image(out, ref)])
     else:
         level = op.args[1] if len(op.args) > 1 else word(0)
@@ -236,7 +230,7 @@ def emit_image_count(out: Emitter, op: Op) -> int:
     if op.info is ops.IMAGE_SAMPLES:
         opcode, applies = o.ImageQuerySamples, image_of(ref).multisampled
     else:
-        opcode, applies = o.ImageQueryLevels, _has_levels(ref)
+        opcode, applies = o.ImageQueryLevels, has_levels(ref)
     if not applies:
         return asm.word(1)
     asm.capability(e.CapabilityImageQuery)

@@ -20,7 +20,7 @@ from wavec.ir.nodes import Const
 from wavec.ir.types import BOOL, I32
 from wavec.spirv import enums as e
 from wavec.spirv import opcodes as o
-from wavec.spirv.vocabulary import ACCESS_PROMISES, BUILTINS, UNKNOWN_FORMAT
+from wavec.spirv.vocabulary import ACCESS_PROMISES, BUILTINS, COUNTER_PREFIX, UNKNOWN_FORMAT
 from wavec.spirv.writing.assembler import (
     HLSL_FUNCTIONALITY,
     V1_3,
@@ -253,5 +253,5 @@ class Interface:
         counter = Declared(variable, e.StorageClassStorageBuffer)
         members = [Member("counter", ScalarType(I32, SIGNED))]
         self._block(counter, StructType("type.ACSBuffer.counter", members))
-        self._bind(counter, f"counter.var.{variable.name}", variable.counter)
+        self._bind(counter, COUNTER_PREFIX + variable.name, variable.counter)
         return counter

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from wavec.ir import ops
-from wavec.ir.access import image_of, variable_of
+from wavec.ir.access import has_levels, image_of, variable_of
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.layout import BUFFER, CUBE, IMAGE_1D, SUBPASS, ImageType
 from wavec.ir.nodes import NON_UNIFORM, Const, Op, Value, constant, word
 from wavec.ir.types import F32, F64, I32, I64
 from wavec.shading.glsl.writing.target import Target
 from wavec.shading.glsl.writing.vocabulary import NEVER
-from wavec.shading.printing.memory import has_levels
 from wavec.shading.printing.signs import stored_sign
 from wavec.shading.printing.syntax import SIGNED, UNSIGNED, Expr, call
 

@@ -30,7 +30,6 @@ from wavec.shading.glsl.writing.vocabulary import (
     WAVES,
 )
 from wavec.shading.printing.operands import (
-    IMAGE_QUERIES,
     INTERPOLATIONS,
     four_channels,
     is_image_access,
@@ -74,7 +73,7 @@ class GlslPrinter(Target):
             self.require_version(VERSIONS[info][0], VERSIONS[info][1], f"'{info.name}'")
         if is_image_access(op):
             return images.read_image(self, op)
-        if info in IMAGE_QUERIES:
+        if info in ops.IMAGE_QUERIES:
             return images.query_image(self, op)
         if info.flags & ops.WRITES:
             return self._atomic(op)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 from wavec.ir import ops
-from wavec.ir.access import image_of, variable_of
+from wavec.ir.access import has_levels, image_of, variable_of
 from wavec.ir.images import ImageOperands, image_operands
 from wavec.ir.layout import BUFFER, CUBE, FLOAT, SNORM, SUBPASS, UNORM, ImageType
 from wavec.ir.nodes import Const, Op, Value, word
 from wavec.ir.types import F32, I32
 from wavec.shading.printing.expressions import Printer
-from wavec.shading.printing.memory import has_levels
 from wavec.shading.printing.signs import stored_sign
 from wavec.shading.printing.syntax import SIGNED, UNSIGNED, Expr, call
 

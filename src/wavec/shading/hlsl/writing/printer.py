@@ -33,7 +33,6 @@ from wavec.shading.hlsl.writing.vocabulary import (
 from wavec.shading.printing.expressions import Printer
 from wavec.shading.printing.layouts import matrices_in
 from wavec.shading.printing.operands import (
-    IMAGE_QUERIES,
     INTERPOLATIONS,
     is_image_access,
     wants_status,
@@ -148,14 +147,14 @@ class HlslPrinter(Printer):
         refs = [] if info is ops.HANDLE else [arg for arg in op.args if arg.type is REF]
         if any(is_heap(variable_of(ref)) for ref in refs):
             return True
-        return asks_buffer or info in IMAGE_QUERIES or wants_status(op)
+        return asks_buffer or info in ops.IMAGE_QUERIES or wants_status(op)
 
     def compute(self, op: Op) -> Expr:
         info = op.info
         if is_image_access(op):
             self._require_sampling_model(op)
             return images.read_image(self, op)
-        if info in IMAGE_QUERIES:
+        if info in ops.IMAGE_QUERIES:
             return images.query_image(self, op)
         if info is ops.FNE:  # in dxc's SPIR-V, `!=` is false of a NaN
             return unary("!", binary("==", self.value(op.args[0]), self.value(op.args[1])))
